@@ -1,0 +1,1 @@
+"""Turn what people type into what a retriever needs."""
