@@ -78,9 +78,14 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_background.reset)
 
 
+def background_loop() -> asyncio.AbstractEventLoop:
+    """The loop behind every sync method. It starts on first use, and afresh in a forked child."""
+    return _background.loop()
+
+
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine on the background loop and wait for it. Works from any thread, and inside a running loop."""
-    loop = _background.loop()
+    loop = background_loop()
     if asyncio._get_running_loop() is loop:
         # An async callable of the user's has called a sync method: the loop cannot wait for itself.
         return _background.submit(lambda: asyncio.run(coroutine)).result()
