@@ -1,0 +1,155 @@
+"""One HTTP call, described by a JSON template."""
+
+import asyncio
+import json
+import os
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, unquote, urlsplit
+
+from querylift.errors import ConfigError, RetrievalError
+from querylift.search import template
+from querylift.waiting import call
+
+if TYPE_CHECKING:
+    import ssl
+
+    import httpx2
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_LARGEST_REPLY = 64 * 2**20
+_SHORTEST_SECRET = 6
+
+
+class Endpoint:
+    """Sends `body` with its `{placeholders}` filled in, and returns the value at `path` in the JSON reply.
+
+    Placeholders also work in the URL, after its host. `${NAME}` in a header or the URL is read from the environment,
+    and never appears in an error. Redirects are not followed, since they could carry a key to another host.
+    """
+
+    def __init__(
+        self,
+        *,
+        url: str,
+        body: Any = None,
+        headers: Mapping[str, str] | None = None,
+        path: str = "",
+        method: str | None = None,
+        timeout_s: float = 30.0,
+    ) -> None:
+        self._secrets: set[str] = set()
+        self._url = self._from_environment(url)
+        self._body = template.parse(body)
+        self._headers = {name: self._from_environment(value).strip() for name, value in (headers or {}).items()}
+        self._path, self._timeout_s = path, timeout_s
+        self._method = (method or ("GET" if body is None else "POST")).upper()
+        self._clients: dict[asyncio.AbstractEventLoop, httpx2.AsyncClient] = {}
+        self.placeholders = frozenset(template.placeholders([self._url, self._body]))
+        try:
+            parts = urlsplit(self._url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable or "{" in parts.netloc:
+            raise ConfigError("An endpoint's URL must be http:// or https:// and a fixed host, with an optional port.")
+        self._secrets.add(unquote(parts.password or ""))
+        self.name = self._redact(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
+        for name, value in self._headers.items():
+            if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
+                raise ConfigError(f"The header {name!r} must be one line of ASCII, under a name with no spaces.")
+            if re.search("auth|key|token|secret|cookie", name, re.IGNORECASE):
+                self._secrets.add(value.rpartition(" ")[2])
+
+    async def call(self, **values: Any) -> Any:
+        """Raises RetrievalError if the server fails, is late, or answers with anything else."""
+        status, content = await self._send(values)
+        if not 200 <= status < 300:
+            said = " ".join(self._redact(content.decode(errors="replace")).split())[:300]
+            hint = " Check the key in its headers." if status in (401, 403) else ""
+            hint = " Use the URL that it redirects to." if 300 <= status < 400 else hint
+            raise RetrievalError(f"{self.name} answered HTTP {status}.{hint} {said}".strip())
+        try:
+            reply = json.loads(content)
+        except (ValueError, RecursionError):
+            raise RetrievalError(f"{self.name} did not answer with JSON. Check the URL.") from None
+        try:
+            return template.pick(reply, self._path)
+        except LookupError as error:
+            raise RetrievalError(f"The reply of {self.name} has nothing at '{self._path}': {error}.") from None
+
+    async def aclose(self) -> None:
+        if client := self._clients.pop(asyncio.get_running_loop(), None):
+            await client.aclose()
+
+    async def _send(self, values: Mapping[str, Any]) -> tuple[int, bytes]:
+        client = await self._client()
+        import httpx2
+
+        def encoded(match: re.Match[str]) -> str:
+            text = template.as_text(values.get(match[1] or match[2], match[0]))
+            return quote(text, safe="", errors="replace").replace(".", "%2E")
+
+        url = template.PLACEHOLDER.sub(encoded, self._url)
+        headers = httpx2.Headers(self._headers)
+        body = None
+        if self._body is not None:
+            body = json.dumps(template.fill(self._body, values), ensure_ascii=False).encode(errors="replace")
+            headers.setdefault("Content-Type", "application/json")
+        content = bytearray()
+        try:
+            # An HTTP timeout is per read, so a server that trickles bytes would never meet it.
+            async with (
+                asyncio.timeout(self._timeout_s),
+                client.stream(self._method, url, content=body, headers=headers) as response,
+            ):
+                async for chunk in response.aiter_bytes():
+                    content += chunk
+                    if len(content) > _LARGEST_REPLY:
+                        raise RetrievalError(f"The reply of {self.name} is over the limit of 64 MB.")
+        except TimeoutError:
+            raise RetrievalError(f"{self.name} did not answer in {self._timeout_s:g} s.") from None
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            cause = self._redact(str(error)) or type(error).__name__
+            raise RetrievalError(f"{self.name} cannot be reached ({cause}). Is it running at that URL?") from None
+        return response.status_code, bytes(content)
+
+    async def _client(self) -> "httpx2.AsyncClient":
+        """A client belongs to one loop. Making it loads the HTTP library and certificates, so that is done off it."""
+        loop = asyncio.get_running_loop()
+        if loop not in self._clients:
+            client = await call(_new_client)
+            self._clients = {other: kept for other, kept in self._clients.items() if not other.is_closed()}
+            self._clients.setdefault(loop, client)
+        return self._clients[loop]
+
+    def _from_environment(self, text: str) -> str:
+        def read(match: re.Match[str]) -> str:
+            if not (value := os.environ.get(match[1], "").strip()):
+                raise ConfigError(f"The environment variable {match[1]} is not set, and the endpoint needs it.")
+            self._secrets.add(value)
+            return value
+
+        return _VARIABLE.sub(read, text)
+
+    def _redact(self, text: str) -> str:
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "***")
+        return text
+
+
+def _new_client() -> "httpx2.AsyncClient":
+    import httpx2
+
+    return httpx2.AsyncClient(timeout=None, verify=_certificates())
+
+
+@cache
+def _certificates() -> "ssl.SSLContext":
+    import httpx2
+
+    return httpx2.create_ssl_context()

@@ -1,0 +1,43 @@
+"""Several stores searched as one."""
+
+import asyncio
+from collections.abc import Sequence
+
+from querylift.errors import ConfigError
+from querylift.search.fusion import fuse_by_rank
+from querylift.types import Filter, Hit, Retriever
+
+
+class Hybrid:
+    """Fuses stores that share their ids, usually a lexical and a dense one.
+
+    A Searcher asks each of `parts` in the way that suits it, and reports each one's failures in the trace.
+    """
+
+    def __init__(self, *parts: Retriever, weights: Sequence[float] | None = None) -> None:
+        self.parts = parts
+        self.weights = tuple([1.0] * len(parts) if weights is None else weights)
+        if len(parts) < 2 or not all(isinstance(part, Retriever) for part in parts):
+            raise ConfigError("A hybrid search takes two or more retrievers. Wrap a function in as_retriever() first.")
+        if len(self.weights) != len(parts) or not all(isinstance(w, int | float) and w > 0 for w in self.weights):
+            raise ConfigError(f"A hybrid of {len(parts)} retrievers takes {len(parts)} weights, each above 0.")
+
+    @property
+    def lexical(self) -> bool:
+        return all(part.lexical for part in self.parts)
+
+    async def retrieve(self, query: str, k: int, filter: Filter | None = None) -> list[Hit]:
+        """The fused hits of the parts that answer. It raises only if all of them fail."""
+        answers = await asyncio.gather(*(p.retrieve(query, k, filter) for p in self.parts), return_exceptions=True)
+        failures = [answer for answer in answers if isinstance(answer, BaseException)]
+        if len(failures) == len(answers):
+            raise failures[0]
+        return fuse_by_rank([() if isinstance(a, BaseException) else a for a in answers], self.weights)[:k]
+
+
+def stores_of(retriever: Retriever) -> list[tuple[Retriever, float]]:
+    """The single stores behind a retriever, with their weights."""
+    if not isinstance(retriever, Hybrid):
+        return [(retriever, 1.0)]
+    weighted = zip(retriever.parts, retriever.weights, strict=True)
+    return [(store, outer * inner) for part, outer in weighted for store, inner in stores_of(part)]

@@ -1,0 +1,66 @@
+"""Whatever a store or a caller calls a document, read as a Hit."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from hashlib import sha256
+from itertools import pairwise
+from typing import Any
+
+from querylift.errors import RetrievalError
+from querylift.types import Hit
+
+ID_FIELDS = ("id", "_id", "doc_id", "node_id")
+TEXT_FIELDS = ("text", "page_content", "content", "document", "body", "passage")
+SCORE_FIELDS = ("score", "_score", "relevance_score", "similarity")
+METADATA_FIELDS = ("metadata", "meta")
+
+
+def read_hit(item: Any) -> Hit:
+    """A Hit, dict, string, (item, score) pair, or a LangChain, LlamaIndex or Haystack document.
+
+    A missing score is NaN. With no id, a string is its own id and anything else gets a digest of its text.
+    """
+    if isinstance(item, str):
+        return Hit(item, math.nan, item)
+    if isinstance(item, int):
+        return Hit(str(item), math.nan)
+    if isinstance(item, tuple | list) and len(item) == 2 and hasattr(item[1], "__float__"):
+        return replace(read_hit(item[0]), score=float(item[1]))
+    id, text, score = _first(item, ID_FIELDS), _first(item, TEXT_FIELDS), _first(item, SCORE_FIELDS)
+    metadata = _first(item, METADATA_FIELDS)
+    metadata = dict(metadata) if isinstance(metadata, Mapping) else {}
+    if isinstance(item, Mapping):
+        known = ID_FIELDS + TEXT_FIELDS + SCORE_FIELDS + METADATA_FIELDS
+        metadata = {key: value for key, value in item.items() if key not in known} | metadata
+    if id is None and not isinstance(text, str):
+        seen = f"the fields {', '.join(map(str, item))}" if isinstance(item, Mapping) else f"a {type(item).__name__}"
+        raise RetrievalError(f"A document needs an 'id' or a 'text', but got {seen}.")
+    text = text if isinstance(text, str) else ""
+    if id is None:
+        id = _first(metadata, ID_FIELDS)
+    if id is None:
+        id = sha256(text.encode(errors="replace")).hexdigest()[:16]
+    try:
+        return Hit(str(id), math.nan if score is None else float(score), text, metadata)
+    except (TypeError, ValueError):
+        raise RetrievalError(f"The score of the hit '{id}' is not a number.") from None
+
+
+def read_hits(items: Any) -> list[Hit]:
+    """A store's answer, best first. Its order is trusted: scores that are missing or disagree become 1/rank."""
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise RetrievalError(f"A retriever must return a list of hits, but it returned a {type(items).__name__}.")
+    hits = [read_hit(item) for item in items]
+    scores = [hit.score for hit in hits]
+    if all(map(math.isfinite, scores)) and all(above >= below for above, below in pairwise(scores)):
+        return hits
+    return [replace(hit, score=1 / rank) for rank, hit in enumerate(hits, 1)]
+
+
+def _first(item: Any, names: tuple[str, ...]) -> Any:
+    for name in names:
+        value = item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
+        if value is not None:
+            return value
+    return None
