@@ -11,6 +11,8 @@ from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from querylift.errors import QueryliftError
+
 T = TypeVar("T")
 
 _IDLE_SECONDS = 30
@@ -131,3 +133,8 @@ def abandon(task: "asyncio.Future[Any]") -> None:
 def ms_since(start: float) -> float:
     """Milliseconds since a moment on `time.perf_counter()`, as traces give them."""
     return round((time.perf_counter() - start) * 1000, 3)
+
+
+def describe(error: BaseException) -> str:
+    """A failure as traces give it. Our own messages speak for themselves, and anyone else's need their type."""
+    return str(error) if isinstance(error, QueryliftError) else f"{type(error).__name__}: {error}".removesuffix(": ")
