@@ -10,7 +10,9 @@ from querylift.text.codes import codes, has_code
 from querylift.text.names import has_name, likely_chinese_names, names
 from querylift.text.numbers import Number, has_unit, numbers
 from querylift.text.polarity import implied_negations, negations, opposites
+from querylift.text.reversals import swapped_roles
 from querylift.text.tokens import plain
+from querylift.text.vocabulary import is_light_word
 
 __all__ = [
     "Number",
@@ -70,10 +72,12 @@ def changed_unit(before: str, after: str) -> str | None:
 
 def _replaced_fact(before: str, after: str) -> str | None:
     lost, came = missing_numbers(before, after), missing_numbers(after, before)
-    if lost and came:
+    if lost and came and not (lost[0].loose and not lost[0].unit):
         return f"changed the number {lost[0].text!r} to {came[0].text!r}"
     if unit := changed_unit(before, after):
         return unit
+    if swap := swapped_roles(before, after):
+        return swap
     for old, new in opposites(before, after):
         return f"changed {old!r} to {new!r}"
     # The dictionary's names are unreliable, so they count only when one takes the place of another.
@@ -85,7 +89,7 @@ def _replaced_fact(before: str, after: str) -> str | None:
 
 def _names_gone(text: str, other: str) -> list[str]:
     other = plain(other)
-    return [name for name in likely_chinese_names(text) if name not in other]
+    return [name for name in likely_chinese_names(text) if name not in other and not is_light_word(name)]
 
 
 def _one_sided(text: str, other: str, verb: str) -> str | None:

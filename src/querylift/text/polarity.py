@@ -15,7 +15,9 @@ _Side = tuple[int, int]
 def negations(text: str) -> list[Token]:
     """The words that negate. 能不能, 无线, 非常 and "or not" negate nothing."""
     matches = _negation_pattern().finditer(plain(text))
-    return [Token(text[match.start() : match.end()], *match.span()) for match in matches if match["negation"]]
+    harmless = read_words("polarity", "not negations")
+    spans = (match.span() for match in matches if match["word"] and match["word"] not in harmless)
+    return [Token(text[start:end], start, end) for start, end in spans]
 
 
 def implied_negations(text: str) -> list[Token]:
@@ -76,11 +78,9 @@ def _opposite_index() -> tuple[dict[str, list[_Side]], re.Pattern[str]]:
 
 @cache
 def _negation_pattern() -> re.Pattern[str]:
-    either_way = rf"([{HAN}]{{1,2}})[不没]\1|(?<!有)[不没]有?(?=[啊呀呢]?(?:[?!。]|$))(?<=..)"
-    return re.compile(
-        rf"{either_way}|{any_of(read_words('polarity', 'not negations'))}"
-        rf"|(?P<negation>(?<![a-z])[a-z]+n't|{any_of(read_words('polarity', 'negations'))})"
-    )
+    either_way = rf"([{HAN}]{{1,2}})[不没]\1|(?<![有还也都并])[不没]有?(?=[啊呀呢]?(?:[?!。]|$))(?<=..)"
+    words = any_of(read_words("polarity", "negations", "not negations"))
+    return re.compile(rf"{either_way}|(?P<word>(?<![a-z])[a-z]+n't|{words})")
 
 
 @cache

@@ -1,0 +1,62 @@
+"""Tells a question from an answer, by its form."""
+
+import re
+from collections.abc import Sequence
+
+from querylift.text.tokens import content_words, plain
+from querylift.text.window import Passage
+
+_AUXILIARY = r"(?:(?:am|is|are|was|were|do|does|did|can|could|may|must|should|will|would|has|have)(?:n?'?t)?|won't)"
+_CLAUSE_START = r"(?:^|[,.;:!?—] ?)(?:(?:and|but|so|also|ok|okay|then|or|in|for|at|on|by|to|with|from|until),? )*"
+_OPENS_A_QUESTION = re.compile(rf"{_CLAUSE_START}(?:{_AUXILIARY}|any|when|where|who|which|what|how|why)s?\b")
+_ASKS_INSIDE = re.compile(rf"\b(?:what|how|why)s?\b|\b(?:when|where|who|which) {_AUXILIARY}\b")
+_ASKS_IN_CHINESE = re.compile(
+    r"[吗嘛啥谁哪咋]|(?<![这那要])么|怎样|如何|多[少久长大高远重贵快]|几(?!乎)|为何|何时|是否|能否|可否|有无|(\w)[不没]\1|[不没]有?\W*$"
+)
+_ELLIPSIS = re.compile(r"\b(?:what about|how about|what if)\b|呢|\?")
+_REQUESTS = re.compile(
+    rf"{_CLAUSE_START}(?:please )?(?:tell me|explain|describe|list|show|compare|give me|help|i want|i need|i'd like|i'm looking)\b"
+    r"|请问|介绍|解释|说说|讲讲|告诉我|列出|我想|帮我"
+)
+_STATES = re.compile(
+    r"\b(?:is|are|was|were|can|cannot|will|has|have|must|should|costs|takes|gets?|do(?:es)? not|\w+n't)\b"
+    r"|(?<!还)是|为|有(?=[0-9一二两三四五六七八九十])|可以|需要|不能|支持|即可"
+)
+_OPENS_A_REPLY = re.compile(r"\W*(?:yes|no|是的|对的|可以|不可以|不能|不行|当然|没有)[,.!。]")
+_AFTER_A_QUESTION = re.compile(r"\?([^?]+)$")
+_FULL_STOPS = (".", "。", "!")
+
+
+def answers_instead(query: str, candidate: str, passages: Sequence[Passage]) -> bool:
+    """Whether the candidate answers, before, after or in place of the question. Bare keywords are no answer."""
+    asked, written = plain(query).strip(), plain(candidate).strip()
+    if _OPENS_A_REPLY.match(written) and not _OPENS_A_REPLY.match(asked):
+        return True
+    if tail := _AFTER_A_QUESTION.search(written):
+        words = set(content_words(tail[1]))
+        return bool(words) and not (_is_question(tail[1].strip()) or _AFTER_A_QUESTION.search(asked))
+    if _is_question(written) or ("还是" in written and re.search("还是|[哪谁]", asked)):
+        return False
+    users = [passage.text for passage in passages if passage.role == "user"][:4]
+    is_fragment = len(content_words(asked)) < 3 and not _STATES.search(asked) and not asked.endswith(_FULL_STOPS)
+    if not _is_question(asked):
+        follows_a_question = is_fragment and any(map(_is_question, users[:1]))
+        return follows_a_question and written.endswith(_FULL_STOPS) and bool(_STATES.search(written))
+    if written.endswith(_FULL_STOPS):
+        return True
+    if _is_question(_ELLIPSIS.sub("", asked)):
+        return bool(_STATES.search(written)) or _borrows(written, [asked, *users]) and bool(re.search(r"\d", written))
+    return bool(_STATES.search(written)) and _borrows(written, [asked, *users])
+
+
+def _is_question(text: str) -> bool:
+    """A full stop after "How do I..." is a slip, while "It depends on how long you stay." is a statement."""
+    patterns = [_ELLIPSIS, _OPENS_A_QUESTION, _ASKS_IN_CHINESE, _REQUESTS]
+    return any(pattern.search(text) for pattern in patterns) or bool(
+        not text.endswith(".") and _ASKS_INSIDE.search(text)
+    )
+
+
+def _borrows(text: str, own_texts: Sequence[str]) -> bool:
+    """Whether a text has content that the user never typed."""
+    return not set(content_words("\n".join(own_texts))).issuperset(content_words(text))
