@@ -1,24 +1,17 @@
 """The embedded default: BM25 as Lucene scores it, with no key, server or download."""
 
 import math
-import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, TypeAlias
 
 import numpy as np
 
-from querylift.errors import InputError, RetrievalError
 from querylift.files.corpus import Document
-from querylift.search.index import Array, Index, best_rows, build_index
-from querylift.search.records import read_hit
-from querylift.search.storage import kept_index
+from querylift.search.corpora import Corpus, open_index
+from querylift.search.index import Array, best_rows
 from querylift.search.terms import query_terms
 from querylift.types import Filter, Hit
 from querylift.waiting import call
-
-Corpus: TypeAlias = "str | os.PathLike[str] | Iterable[Any] | BM25"
 
 K1 = 1.5
 B = 0.75
@@ -75,28 +68,3 @@ class BM25:
                 rarity = math.log(1 + (len(self) - len(rows) + 0.5) / (len(rows) + 0.5))
                 np.add.at(scores, rows, np.float32(weight * rarity) * counts / (counts + self._damping[rows]))
         return scores
-
-
-def open_index(corpus: Corpus) -> Index:
-    if isinstance(corpus, BM25):
-        return corpus._index
-    if isinstance(corpus, str | os.PathLike):
-        return kept_index(Path(corpus).expanduser())
-    if isinstance(corpus, Mapping):
-        corpus = ({"id": id, "text": text} for id, text in corpus.items())
-    return build_index(_documents(corpus))
-
-
-def _documents(items: Iterable[Any]) -> Iterator[Document]:
-    rows: dict[str, int] = {}
-    for row, item in enumerate(items):
-        try:
-            hit = read_hit({"id": row, "text": item} if isinstance(item, str) else item)
-        except RetrievalError as error:
-            raise InputError(f"Document {row} cannot be indexed. {error}") from None
-        if rows.setdefault(hit.id, row) != row and hit.id != read_hit({"text": hit.text}).id:
-            raise InputError(f"Documents {rows[hit.id]} and {row} both have the id '{hit.id}'. Give each its own.")
-        title = hit.metadata.get("title")
-        titled = f"{title}\n{hit.text}" if isinstance(title, str) and title not in hit.text else hit.text
-        if rows[hit.id] == row:
-            yield Document(hit.id, titled, dict(hit.metadata))

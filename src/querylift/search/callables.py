@@ -1,8 +1,8 @@
 """Any function as a retriever."""
 
 import inspect
-import os
 from collections.abc import AsyncIterable, Callable, Iterator
+from copy import deepcopy
 from typing import Any
 
 from querylift.errors import ConfigError, InputError
@@ -15,7 +15,7 @@ _FILTER_NAMES = ("filter", "filters", "where")
 
 
 def as_retriever(source: Any, *, lexical: bool | None = None) -> Retriever:
-    """A Retriever as it is, a path or a list of documents as BM25, or a sync or async function.
+    """A Retriever as it is, or one made of a sync or async function, or of a framework's retriever.
 
     The function takes the query, and if it likes `k` and `filter`. Say `lexical=True` if it matches words.
     """
@@ -23,10 +23,6 @@ def as_retriever(source: Any, *, lexical: bool | None = None) -> Retriever:
         if lexical in (None, source.lexical) and inspect.iscoroutinefunction(source.retrieve):
             return source
         return FunctionRetriever(source.retrieve, lexical=source.lexical if lexical is None else lexical)
-    if isinstance(source, str | os.PathLike | list | tuple):
-        from querylift.search.bm25 import BM25
-
-        return BM25(source)
     # LlamaIndex retrievers have `retrieve`, and LangChain's have `invoke`.
     function = getattr(source, "retrieve", None) or getattr(source, "invoke", None) or source
     if not callable(function):
@@ -46,7 +42,7 @@ class FunctionRetriever:
     async def retrieve(self, query: str, k: int, filter: Filter | None = None) -> list[Hit]:
         options: dict[str, Any] = {self._count_name: k} if self._count_name else {}
         if self._filter_name:
-            options[self._filter_name] = filter
+            options[self._filter_name] = deepcopy(dict(filter)) if filter else None
         elif filter:
             # Searching without it could show documents that the caller may not see.
             raise InputError("A filter was given, but the retriever takes none. Add a `filter` parameter to it.")
@@ -68,6 +64,9 @@ def _parameter_names(function: Callable[..., Any]) -> tuple[str | None, str | No
     spare = (p.name for p in others if p.default is p.empty and p.name not in _COUNT_NAMES + _FILTER_NAMES)
     count = next((p.name for p in others if p.name in _COUNT_NAMES), None) or next(spare, None)
     filter = next((p.name for p in others if p.name in _FILTER_NAMES), None) or next(spare, None)
+    # A framework's method takes **kwargs too, but may ignore a filter in them.
+    if not inspect.ismethod(function) and any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values()):
+        count, filter = count or "k", filter or "filter"
     try:
         signature.bind("", **{name: None for name in (count, filter) if name})
     except TypeError:

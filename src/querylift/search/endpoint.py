@@ -2,15 +2,15 @@
 
 import asyncio
 import json
-import os
 import re
 from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, urlsplit
 
-from querylift.errors import ConfigError, RetrievalError
+from querylift.errors import RetrievalError
 from querylift.search import template
+from querylift.search.keys import Keys
 from querylift.waiting import call
 
 if TYPE_CHECKING:
@@ -18,10 +18,7 @@ if TYPE_CHECKING:
 
     import httpx2
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _LARGEST_REPLY = 64 * 2**20
-_SHORTEST_SECRET = 6
 
 
 class Endpoint:
@@ -41,34 +38,21 @@ class Endpoint:
         method: str | None = None,
         timeout_s: float = 30.0,
     ) -> None:
-        self._secrets: set[str] = set()
-        self._url = self._from_environment(url)
+        self._keys = Keys()
+        self._url, self._headers = self._keys.url(url), self._keys.headers(headers)
         self._body = template.parse(body)
-        self._headers = {name: self._from_environment(value).strip() for name, value in (headers or {}).items()}
         self._path, self._timeout_s = path, timeout_s
         self._method = (method or ("GET" if body is None else "POST")).upper()
         self._clients: dict[asyncio.AbstractEventLoop, httpx2.AsyncClient] = {}
         self.placeholders = frozenset(template.placeholders([self._url, self._body]))
-        try:
-            parts = urlsplit(self._url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable or "{" in parts.netloc:
-            raise ConfigError("An endpoint's URL must be http:// or https:// and a fixed host, with an optional port.")
-        self._secrets.add(unquote(parts.password or ""))
-        self.name = self._redact(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
-        for name, value in self._headers.items():
-            if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
-                raise ConfigError(f"The header {name!r} must be one line of ASCII, under a name with no spaces.")
-            if re.search("auth|key|token|secret|cookie", name, re.IGNORECASE):
-                self._secrets.add(value.rpartition(" ")[2])
+        parts = urlsplit(self._url)
+        self.name = self._keys.redact(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
 
     async def call(self, **values: Any) -> Any:
         """Raises RetrievalError if the server fails, is late, or answers with anything else."""
         status, content = await self._send(values)
         if not 200 <= status < 300:
-            said = " ".join(self._redact(content.decode(errors="replace")).split())[:300]
+            said = " ".join(self._keys.redact(content.decode(errors="replace")).split())[:300]
             hint = " Check the key in its headers." if status in (401, 403) else ""
             hint = " Use the URL that it redirects to." if 300 <= status < 400 else hint
             raise RetrievalError(f"{self.name} answered HTTP {status}.{hint} {said}".strip())
@@ -82,8 +66,12 @@ class Endpoint:
             raise RetrievalError(f"The reply of {self.name} has nothing at '{self._path}': {error}.") from None
 
     async def aclose(self) -> None:
-        if client := self._clients.pop(asyncio.get_running_loop(), None):
-            await client.aclose()
+        clients, self._clients = self._clients, {}
+        for loop, client in clients.items():
+            if loop is asyncio.get_running_loop():
+                await client.aclose()
+            elif loop.is_running():
+                asyncio.run_coroutine_threadsafe(client.aclose(), loop)
 
     async def _send(self, values: Mapping[str, Any]) -> tuple[int, bytes]:
         client = await self._client()
@@ -113,7 +101,7 @@ class Endpoint:
         except TimeoutError:
             raise RetrievalError(f"{self.name} did not answer in {self._timeout_s:g} s.") from None
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            cause = self._redact(str(error)) or type(error).__name__
+            cause = self._keys.redact(str(error)) or type(error).__name__
             raise RetrievalError(f"{self.name} cannot be reached ({cause}). Is it running at that URL?") from None
         return response.status_code, bytes(content)
 
@@ -125,21 +113,6 @@ class Endpoint:
             self._clients = {other: kept for other, kept in self._clients.items() if not other.is_closed()}
             self._clients.setdefault(loop, client)
         return self._clients[loop]
-
-    def _from_environment(self, text: str) -> str:
-        def read(match: re.Match[str]) -> str:
-            if not (value := os.environ.get(match[1], "").strip()):
-                raise ConfigError(f"The environment variable {match[1]} is not set, and the endpoint needs it.")
-            self._secrets.add(value)
-            return value
-
-        return _VARIABLE.sub(read, text)
-
-    def _redact(self, text: str) -> str:
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, "***")
-        return text
 
 
 def _new_client() -> "httpx2.AsyncClient":

@@ -32,6 +32,11 @@ def spellings(value: str | int | float) -> list[str | int | float]:
     return [value, parsed] if isinstance(parsed, int | float) and _text(parsed) == value else [value]
 
 
+def places(field: str) -> list[str]:
+    """Where a store of JSON objects may keep a field: at the top, or under "metadata" as LangChain writes it."""
+    return [field, f"metadata.{field}"]
+
+
 def facet(field: str, value: Any) -> str:
     """The index term of one metadata value. No word can be spelt like it."""
     return f"\0{field}\0{_text(value)}\0"

@@ -1,9 +1,11 @@
 """Several stores searched as one."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from querylift.errors import ConfigError
+from querylift.search.callables import as_retriever
 from querylift.search.fusion import fuse_by_rank
 from querylift.types import Filter, Hit, Retriever
 
@@ -14,11 +16,11 @@ class Hybrid:
     A Searcher asks each of `parts` in the way that suits it, and reports each one's failures in the trace.
     """
 
-    def __init__(self, *parts: Retriever, weights: Sequence[float] | None = None) -> None:
-        self.parts = parts
+    def __init__(self, *parts: Retriever | Callable[..., Any], weights: Sequence[float] | None = None) -> None:
+        self.parts = tuple(map(as_retriever, parts))
         self.weights = tuple([1.0] * len(parts) if weights is None else weights)
-        if len(parts) < 2 or not all(isinstance(part, Retriever) for part in parts):
-            raise ConfigError("A hybrid search takes two or more retrievers. Wrap a function in as_retriever() first.")
+        if len(parts) < 2:
+            raise ConfigError("A hybrid search takes two or more retrievers.")
         if len(self.weights) != len(parts) or not all(isinstance(w, int | float) and w > 0 for w in self.weights):
             raise ConfigError(f"A hybrid of {len(parts)} retrievers takes {len(parts)} weights, each above 0.")
 

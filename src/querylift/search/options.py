@@ -15,17 +15,17 @@ def construct(factory: Callable[..., T], settings: Mapping[str, Any], what: str)
 
     parameters = inspect.signature(factory).parameters
     hints = get_type_hints(factory.__init__ if inspect.isclass(factory) else factory)
-    checked = {}
     for name, value in settings.items():
         if name not in parameters:
             guess = "".join(f" Did you mean '{close}'?" for close in get_close_matches(str(name), parameters, n=1))
             raise ConfigError(f"There is no setting '{name}' for {what}.{guess} It takes: {', '.join(parameters)}.")
         try:
-            adapter = TypeAdapter(hints[name], config=ConfigDict(arbitrary_types_allowed=True))
-            checked[name] = adapter.validate_python(value)
+            TypeAdapter(hints[name], config=ConfigDict(arbitrary_types_allowed=True)).validate_python(
+                value, strict=True
+            )
         except ValidationError as error:
             # Only the complaint: the value may be a key.
             raise ConfigError(f"The setting '{name}' of {what} is wrong. {error.errors()[0]['msg']}.") from None
     if missing := [name for name, one in parameters.items() if one.default is one.empty and name not in settings]:
         raise ConfigError(f"Set {' and '.join(map(repr, missing))} for {what}.")
-    return factory(**checked)
+    return factory(**settings)

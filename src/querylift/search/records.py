@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from querylift.errors import RetrievalError
+from querylift.search.template import as_text, pick
 from querylift.types import Hit
 
 ID_FIELDS = ("id", "_id", "doc_id", "node_id")
@@ -56,6 +57,23 @@ def read_hits(items: Any) -> list[Hit]:
     if all(map(math.isfinite, scores)) and all(above >= below for above, below in pairwise(scores)):
         return hits
     return [replace(hit, score=1 / rank) for rank, hit in enumerate(hits, 1)]
+
+
+def stored_hit(id: Any, score: float, stored: Mapping[str, Any], text_field: str | None, id_field: str | None) -> Hit:
+    """A hit from a store that keeps text and metadata in one JSON object, the latter perhaps under "metadata"."""
+    text_field = text_field or next((name for name in TEXT_FIELDS if isinstance(stored.get(name), str)), None)
+    text = at_path(stored, text_field) if text_field else ""
+    metadata = {key: value for key, value in stored.items() if key != text_field}
+    if isinstance(metadata.get("metadata"), Mapping):
+        metadata |= metadata.pop("metadata")
+    return Hit(str(at_path(stored, id_field) if id_field else id), float(score), as_text(text), metadata)
+
+
+def at_path(item: Mapping[str, Any], path: str) -> Any:
+    try:
+        return pick(item, path)
+    except LookupError as error:
+        raise RetrievalError(f"A hit has nothing at '{path}': {error}.") from None
 
 
 def _first(item: Any, names: tuple[str, ...]) -> Any:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, runtime_checkable
 
-from querylift.errors import ConfigError, MissingExtraError, ModelError
+from querylift.errors import ConfigError, ModelError
 from querylift.search.endpoint import Endpoint
+from querylift.search.local_models import load_model
 from querylift.search.options import construct
 from querylift.types import Hit
 from querylift.waiting import call
@@ -48,15 +49,7 @@ class CrossEncoder:
     """A local model, such as BAAI/bge-reranker-v2-m3."""
 
     def __init__(self, *, model: str) -> None:
-        try:
-            import sentence_transformers
-        except ImportError:
-            raise MissingExtraError("A cross-encoder reranker", "dense") from None
-        name = model.removeprefix("cross-encoder:")
-        try:
-            self._model = sentence_transformers.CrossEncoder(name)
-        except (OSError, ValueError) as error:
-            raise ConfigError(f"The reranker '{name}' cannot be loaded. Check its name or folder. {error}") from error
+        self._model = load_model("CrossEncoder", model, "reranker")
         self._lock = threading.Lock()
 
     async def score(self, query: str, texts: Sequence[str]) -> Sequence[float]:

@@ -9,9 +9,10 @@ from typing import Any
 from querylift.errors import InputError, QueryliftError, RetrievalError
 from querylift.search.fusion import distinct
 from querylift.types import Event, Hit
+from querylift.waiting import ms_since
 
 # An LLM may have used up the deadline, and a search with no hits helps nobody. So retrievals always get a moment,
-# and a little longer while none of them has answered.
+# and while none has answered, up to a second from the start of the first.
 _LEAST_WAIT_S = 0.05
 _FIRST_ANSWER_WAIT_S = 1.0
 
@@ -29,10 +30,10 @@ class _Retrieval:
             self.hits = distinct(await fetch())
         except Exception as error:
             self.error = error
-        self.ms = (time.perf_counter() - self.started) * 1000
+        self.ms = ms_since(self.started)
 
     def event(self) -> Event:
-        ms = (time.perf_counter() - self.started) * 1000 if self.ms is None else self.ms
+        ms = ms_since(self.started) if self.ms is None else self.ms
         if self.hits is not None:
             return Event("retrieve", "found", f"{len(self.hits)} hit{'s' * (len(self.hits) != 1)} for {self.label}", ms)
         if self.error is not None:
@@ -58,8 +59,8 @@ class Retrievals:
         """Wait for these retrievals, and say how each went. Raises if none of them answered."""
         wanted = [self._all[key] for key in keys]
         _, pending = await asyncio.wait([self._tasks[key] for key in keys], timeout=max(seconds, _LEAST_WAIT_S))
-        limit = time.monotonic() + _FIRST_ANSWER_WAIT_S
-        while pending and all(one.hits is None for one in wanted) and (left := limit - time.monotonic()) > 0:
+        limit = min(one.started for one in wanted) + _FIRST_ANSWER_WAIT_S
+        while pending and all(one.hits is None for one in wanted) and (left := limit - time.perf_counter()) > 0:
             _, pending = await asyncio.wait(pending, timeout=left, return_when=asyncio.FIRST_COMPLETED)
         self.cancel()
         events = [one.event() for one in wanted]

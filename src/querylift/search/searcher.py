@@ -1,6 +1,5 @@
 """From a Rewrite to one ranking."""
 
-import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,15 +7,15 @@ from functools import partial
 from typing import Any, Literal, Self
 
 from querylift.errors import ConfigError, InputError
-from querylift.search.callables import as_retriever
 from querylift.search.fusion import fuse_by_rank, fuse_by_score, sum_scores
 from querylift.search.hybrid import stores_of
 from querylift.search.plan import Plan, plan_for
 from querylift.search.rerank import Reranker, open_reranker, rerank
 from querylift.search.retrievals import Retrievals, describe
 from querylift.search.safeguards import keep_code_first, keep_places
-from querylift.types import Context, Event, Hit, Results, Retriever, Rewrite, Status
-from querylift.waiting import call
+from querylift.search.settings import open_retriever
+from querylift.types import Context, Event, Hit, Results, Rewrite, Status
+from querylift.waiting import call, ms_since, until
 
 _FUSIONS = {"rrf": fuse_by_rank, "score": fuse_by_score}
 _LABEL_LENGTH = 80
@@ -26,13 +25,14 @@ _LABEL_LENGTH = 80
 class Searcher:
     """Searches the user's words and every variant at the same time, fuses the answers, and may rerank them.
 
+    `retriever` and `reranker` take whatever `open_retriever` and `open_reranker` do.
     `depth` is how many hits each retrieval asks for, and how many the reranker reads. `timeout_s` bounds the
     retrievals, and then the reranker, when the call has no deadline.
     """
 
-    retriever: Retriever
+    retriever: Any
     fusion: Literal["rrf", "score"] = "rrf"
-    reranker: Reranker | None = None
+    reranker: Any = None
     depth: int = 50
     timeout_s: float = 60.0
 
@@ -41,7 +41,7 @@ class Searcher:
             raise ConfigError(f"There is no fusion called '{self.fusion}'. Choose 'rrf' or 'score'.")
         if self.depth < 1 or self.timeout_s <= 0:
             raise ConfigError("A search's depth and timeout_s must be above 0.")
-        object.__setattr__(self, "retriever", as_retriever(self.retriever))
+        object.__setattr__(self, "retriever", open_retriever(self.retriever))
         if self.reranker is not None:
             object.__setattr__(self, "reranker", open_reranker(self.reranker))
 
@@ -55,7 +55,8 @@ class Searcher:
             return await search.finish(rewrite)
 
     async def aclose(self) -> None:
-        for part in [*(store for store, _ in stores_of(self.retriever)), self.reranker]:
+        stores = [store for store, _ in stores_of(self.retriever)]
+        for part in [*stores, *(getattr(store, "embedder", None) for store in stores), self.reranker]:
             if close := getattr(part, "aclose", None):
                 await close()
 
@@ -66,6 +67,8 @@ class Search:
     def __init__(self, searcher: Searcher, context: Context, k: int) -> None:
         if not isinstance(k, int) or k < 1:
             raise InputError(f"k is the number of hits to return, so it must be 1 or more, not {k!r}.")
+        if not isinstance(context.filter, Mapping | None):
+            raise InputError('A filter gives each field a value or a list of values, such as {"team": "hr"}.')
         self._searcher, self._context, self._k = searcher, context, k
         self._depth = max(k, searcher.depth)
         self._stores = stores_of(searcher.retriever)
@@ -97,7 +100,7 @@ class Search:
         hits = rankings[0] if len(rankings) == 1 else _FUSIONS[self._searcher.fusion](rankings, weights)
         if len(rankings) > 1:
             reason = f"{len(rankings)} rankings by {self._searcher.fusion}"
-            events.append(Event("fuse", "fused", reason, (time.perf_counter() - started) * 1000))
+            events.append(Event("fuse", "fused", reason, ms_since(started)))
 
         hits, lifted = keep_places(hits, leaders + originals, self._k)
         events += [Event("fuse", "kept", f"'{id}' is the best hit for the question as it was asked") for id in lifted]
@@ -154,14 +157,13 @@ class Search:
     async def _rerank(self, reranker: Reranker, question: str, hits: Sequence[Hit]) -> tuple[list[Hit], Event]:
         started = time.perf_counter()
         try:
-            async with asyncio.timeout(self._seconds_left()):
-                hits = await rerank(reranker, question, hits)
+            hits = await until(time.monotonic() + self._seconds_left(), rerank(reranker, question, hits))
             outcome, reason = "reranked", f"{len(hits)} hits against {_quote(question)}"
         except TimeoutError:
             outcome, reason = "late", "no answer in time, so the fused order stands"
         except Exception as error:
             outcome, reason = "failed", describe(error)
-        return list(hits), Event("rerank", outcome, reason, (time.perf_counter() - started) * 1000)
+        return list(hits), Event("rerank", outcome, reason, ms_since(started))
 
     def _seconds_left(self) -> float:
         left = self._context.seconds_left()

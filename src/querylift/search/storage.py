@@ -1,6 +1,6 @@
-"""Indexes kept between runs.
+"""Arrays kept between runs: a corpus's index, and its vectors.
 
-An index is one file: a line of JSON that describes its arrays, then their bytes. It is written under another name and
+Each is one file: a line of JSON that describes its arrays, then their bytes. It is written under another name and
 renamed into place, so readers and other builders only ever see a whole one, and a reader keeps the one that it opened.
 """
 
@@ -10,17 +10,16 @@ import mmap
 import os
 import tempfile
 import time
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import fields
 from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 
 from querylift.errors import ConfigError
-from querylift.files.corpus import corpus_fingerprint, read_corpus
 from querylift.paths import cache_dir
-from querylift.search.index import Index, build_index
+from querylift.search.index import Array
 
 # Raise it with any change to the arrays, or to how documents become terms.
 VERSION = 1
@@ -28,25 +27,16 @@ VERSION = 1
 _ALIGNMENT = 64
 _ABANDONED_AFTER_S = 24 * 3600
 
-logger = logging.getLogger("querylift")
+_log = logging.getLogger("querylift")
 
 
-def kept_index(corpus: Path) -> Index:
-    """The index of a corpus on disk, built only if there is none for the corpus as it is now."""
-    fingerprint = str(corpus_fingerprint(corpus))
-    file = cache_dir() / "indexes" / f"{sha256(os.fsencode(corpus.resolve())).hexdigest()[:32]}.index"
-    if (kept := _load(file, fingerprint)) is not None:
-        return kept
-    index = build_index(read_corpus(corpus))
-    try:
-        _save(index, file, fingerprint)
-    except OSError as error:
-        logger.warning("The index cannot be kept (%s). Set QUERYLIFT_CACHE_DIR to a folder that is writable.", error)
-        return index
-    return _load(file, fingerprint) or index
+def file_for(corpus: Path, embedder: str = "") -> Path:
+    name = sha256(os.fsencode(f"{corpus.resolve()}\0{embedder}")).hexdigest()[:32]
+    return cache_dir() / "indexes" / f"{name}.{'vectors' if embedder else 'index'}"
 
 
-def _load(file: Path, fingerprint: str) -> Index | None:
+def load(file: Path, stamp: str) -> dict[str, Array] | None:
+    """The flat arrays that were saved with this stamp, mapped into memory. None if they must be made again."""
     try:
         with file.open("rb") as stream:
             header = json.loads(stream.readline(65536))
@@ -55,7 +45,7 @@ def _load(file: Path, fingerprint: str) -> Index | None:
                     f"The index {file} was written by a newer querylift (format {header['version']}, and this one "
                     f"reads {VERSION}). Upgrade querylift, or delete the file to have it rebuilt."
                 )
-            if (header["version"], header["corpus"]) != (VERSION, fingerprint):
+            if (header["version"], header["stamp"]) != (VERSION, stamp):
                 return None
             at = stream.tell()
             mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
@@ -64,20 +54,27 @@ def _load(file: Path, fingerprint: str) -> Index | None:
             at += -at % _ALIGNMENT
             arrays[name] = np.frombuffer(mapped, dtype=dtype, count=count, offset=at)
             at += arrays[name].nbytes
-        return Index(**arrays)
+        return arrays
     except (OSError, ValueError, KeyError, TypeError):
-        return None  # Missing or damaged: either way it is rebuilt.
+        return None
 
 
-def _save(index: Index, file: Path, fingerprint: str) -> None:
-    arrays = {field.name: getattr(index, field.name) for field in fields(index)}
-    described = [[name, array.dtype.str, len(array)] for name, array in arrays.items()]
-    file.parent.mkdir(parents=True, exist_ok=True)
-    _sweep(file.parent)
+def save(file: Path, stamp: str, arrays: Mapping[str, Array]) -> None:
+    """A cache that cannot be written costs time, not the search, so it only warns."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        _sweep(file.parent)
+        _write(file, stamp, arrays)
+    except OSError as error:
+        _log.warning("The index cannot be kept (%s). Set QUERYLIFT_CACHE_DIR to a folder that is writable.", error)
+
+
+def _write(file: Path, stamp: str, arrays: Mapping[str, Array]) -> None:
+    described = [[name, array.dtype.str, array.size] for name, array in arrays.items()]
     descriptor, name = tempfile.mkstemp(dir=file.parent, suffix=".partial")
     try:
         with os.fdopen(descriptor, "wb") as stream:
-            stream.write(json.dumps({"version": VERSION, "corpus": fingerprint, "arrays": described}).encode() + b"\n")
+            stream.write(json.dumps({"version": VERSION, "stamp": stamp, "arrays": described}).encode() + b"\n")
             for array in arrays.values():
                 stream.write(bytes(-stream.tell() % _ALIGNMENT))
                 stream.write(array.data)
