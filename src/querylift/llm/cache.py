@@ -3,8 +3,8 @@
 import asyncio
 import hashlib
 import json
+import re
 import threading
-import unicodedata
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
@@ -15,6 +15,7 @@ from querylift.llm.failures import LateError, in_time
 from querylift.llm.providers import close
 from querylift.llm.semantic import SemanticIndex
 from querylift.llm.stores import DiskStore, MemoryStore, Store
+from querylift.text.tokens import fold, is_function_word
 from querylift.types import LLM, Message, Reply, Usage
 
 __all__ = ["CachedLLM", "DiskStore", "MemoryStore", "SemanticIndex", "Store"]
@@ -82,8 +83,7 @@ class CachedLLM:
     async def answer(self, request: Request, deadline: float | None) -> Reply:
         model = getattr(self.llm, "identity", self.name)
         scope = _digest([_FORMAT, model, request.frame, request.temperature, request.max_tokens])
-        # Case is kept: "US" is not "us", and a rewrite repeats the spelling of the query that it was made for.
-        key = _digest([scope, " ".join(unicodedata.normalize("NFKC", request.query).split())])
+        key = _digest([scope, _normalised(request.query)])
         while True:
             mine: Future[Reply | ModelError | None] = Future()
             mine.set_running_or_notify_cancel()  # A waiter that gives up must not cancel it for the others.
@@ -150,6 +150,12 @@ class CachedLLM:
                     await faster.put(key, value, seconds_left)
                 return reply
         return None
+
+
+def _normalised(query: str) -> tuple[str, list[str]]:
+    """A query whatever its case, width, spacing and closing punctuation. But "US" is not "us", nor "IT" "it"."""
+    capitals = [word for word in re.findall("[A-Z]{2,}", query) if is_function_word(word)]
+    return " ".join(fold(query).split()).rstrip("?!.。 "), capitals
 
 
 def _digest(parts: object) -> str:

@@ -18,7 +18,7 @@ _UNCHANGED = re.compile(
     r"\W*(?:unchanged|no changes?(?: needed)?|无需改写|不需要改写|保持不变)(?:\W*$|\s*[>\]】(（]|\s+[-–—])", re.I
 )
 _MARKER = re.compile(r"[<\[【＜]\s*unchanged\s*[>\]】＞]", re.I)
-_JSON_OPENS = re.compile(r"""\{\s*(?:["'“]|\w+\s*:)|\[\s*(?:["'“{\[]|null\b|\]|$)""")
+_JSON_OPENS = re.compile(r"""\{\s*(?:["'“}]|\w+\s*:)|\[\s*(?:["'“{\[]|null\b|\]|$)""")
 _TEXT_KEY = re.compile(r"rewrit|standalone|variant|paraphrase|translat|passage|改写", re.I)
 _QUERY_KEY = re.compile(r"quer|question|text|问题|查询", re.I)
 _ASIDE_KEY = re.compile(r"reason|explan|thought|original|note|error|理由|原", re.I)
@@ -93,7 +93,7 @@ def parse_score(text: str, scale: float = 1.0) -> float | None:
         named = [value for key, value in fields.items() if re.search(r"score|rating|similarity|分", key, re.I)]
         text = str((named or list(fields.values()))[0])
     elif labelled := re.search(
-        r"(?:score|rating|得分|评分|分数)\W{0,3}(?::|is|为|是)[\s*]*([-.\d][^\n,;(]*)", text, re.I
+        r"(?:score|rating|得分|评分|分数)\W{0,3}(?::|is|为|是)[\s*]*([-.\d][\d.%/分 ]*(?:out of \d+)?)", text, re.I
     ):
         text = labelled[1]
     elif _SCORE.fullmatch(first := text.partition("\n")[0].strip("*. ")):

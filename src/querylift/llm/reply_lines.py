@@ -13,15 +13,16 @@ _LABEL = re.compile(
     r"(?:(?:(?:the|final|new|rewritten|revised|rephrased|reformulated|resolved|stand-?alone|self-contained|search"
     r"|broader|general|step[- ]?back|translated|english|chinese|hypothetical|alternative|alternate|sub)[ -]?)*"
     r"(?:question|query|rewrite|rewritten|variant|variation|version|alternative|paraphrase|translation|passage|output"
-    r"|result|answer|standalone)(?: is| would be)?"
+    r"|result|answer|standalone|message|parts?)(?: is| would be)?"
     r"|(?:(?:改写|重写|补全|翻译|独立|完整|最终|搜索|检索|英文|中文|上位|更宽泛|子)[后的]*)*"
-    r"(?:改写后?|重写后?|问题|问句|查询|变体|版本|问法|译文|翻译|段落|输出|结果|答案|回答)(?:是|为|如下)?)"
+    r"(?:改写后?|重写后?|问题|问句|查询|变体|版本|问法|拆分|译文|翻译|段落|输出|结果|答案|回答)(?:是|为|如下)?)"
     r"(?:\s*#?[\d一二三四五六七八九十]{1,2})?\**\s*[:：]\**\s*",
     re.I,
 )
 _INTRODUCTION = re.compile(
     r"(?:(?:sure|certainly|of course|okay|ok|好的|当然|没问题)[,.!，。！ ]*)?"
-    r"(?:here(?:'s|’s| is| are)|below (?:is|are)|以下是|以下为|下面是)[^:：?？]{0,100}(?:[:：]\s*|$)",
+    r"(?:here(?:'s|’s| is| are)|below (?:is|are)|以下是|以下为|下面是)"
+    r"(?:[^:：?？]{0,100}[:：]\s*|[^?？]{0,60}(?:quer|question|rewrit|passage|varia|改写|问题|查询|段落|问法)[^?？]{0,60}$)",
     re.I,
 )
 _CHATTER = re.compile(
@@ -60,7 +61,10 @@ def content_lines(text: str, query: str = "") -> list[str]:
                 line = line[role.end() :].strip()
             if introduction := _foreign(_INTRODUCTION, line, query):
                 line = line[introduction.end() :]
-            if _foreign(_CHATTER, line, query) or line.rstrip("* ").endswith((":", "：")):
+            announces = line.rstrip("* ").endswith((":", "：")) and not any(
+                own.endswith((":", "：")) for own in own_lines
+            )
+            if announces or _foreign(_CHATTER, line, query):
                 continue
         if line:
             lines.append(line)
