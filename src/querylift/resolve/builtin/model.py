@@ -1,0 +1,110 @@
+"""Runs the exported model with onnxruntime."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from querylift.errors import ConfigError
+from querylift.resolve.builtin import beam
+from querylift.resolve.builtin.folder import DECODER, ENCODER, SHIPPED, TOKENIZER, read_manifest
+from querylift.resolve.builtin.programme import render
+from querylift.resolve.builtin.ranking import find_clues, sigmoid, weigh
+from querylift.resolve.builtin.units import Splitter
+from querylift.resolve.builtin.window import Window, build_window
+from querylift.types import Source, Turn
+
+_READINGS = 4
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to complete a turn. `probability` is the writer's own; `confidence` is the calibrated chance."""
+
+    text: str
+    probability: float
+    confidence: float
+    sources: tuple[Source, ...] = ()
+
+
+class BuiltinModel:
+    """The shipped model, or the one in `folder`. It is safe to share between threads.
+
+    >>> analysis = BuiltinModel().read("is it free?", [Turn("user", "what is Cloud Sync")])
+    >>> analysis.dependence, analysis.readings()[0].text
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        folder = SHIPPED if folder is None else Path(folder)
+        self.manifest = read_manifest(folder)
+        try:
+            self._splitter = Splitter(Tokenizer.from_file(str(folder / TOKENIZER)))
+            self._encoder, self._decoder = _open(folder / ENCODER, threads=4), _open(folder / DECODER, threads=1)
+        except Exception as error:  # Neither library has an exception class of its own to catch.
+            raise ConfigError(f"The model in {folder} is damaged ({error}). Copy or train it again.") from error
+        # Both libraries do one-off work on their first call, which must not fall inside a user's deadline.
+        self.read("它呢", [Turn("user", "预热 warm up")]).readings()
+
+    @property
+    def sure_above(self) -> float:
+        """The confidence from which a reading may replace what the user typed."""
+        return self.manifest.sure_above
+
+    def read(self, query: str, history: Sequence[Turn]) -> "Analysis":
+        """Runs the encoder and the gate. The writer runs only if the result's readings are asked for."""
+        window = build_window(self._splitter, query, history)
+        gate, memory = self._encoder.run(None, {name: value[None] for name, value in window.inputs().items()})
+        return Analysis(self, window, float(gate[0]), memory)
+
+    def _write(self, window: Window, memory: NDArray[np.float32]) -> list[beam.Path]:
+        fixed = {"memory": memory, "segments": np.array([[slot.segment for slot in window.slots]], dtype=np.int64)}
+        return beam.search(
+            window,
+            self.manifest.words,
+            lambda taken, marks: self._decoder.run(None, {**fixed, "taken": taken, "marks": marks}),
+        )
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What the model made of one turn."""
+
+    _model: BuiltinModel
+    _window: Window
+    gate_logit: float
+    _memory: NDArray[np.float32]
+
+    @property
+    def dependence(self) -> float:
+        """The probability that the turn needs its history."""
+        manifest = self._model.manifest
+        return sigmoid(manifest.gate_scale * self.gate_logit + manifest.gate_shift)
+
+    def readings(self) -> list[Reading]:
+        """The best few, best first. There are none for a query that is too long to be read whole."""
+        readings = [reading for reading, _ in self.candidates()]
+        return sorted(readings, key=lambda reading: -reading.confidence)[:_READINGS]
+
+    def candidates(self) -> list[tuple[Reading, dict[str, float]]]:
+        """Every reading of the beam with the clues behind its confidence, which calibration fits."""
+        window, manifest = self._window, self._model.manifest
+        paths = self._model._write(window, self._memory) if window.writable else []
+        candidates = []
+        for path, clues in zip(paths, find_clues(window, paths, manifest.words), strict=True):
+            text, sources = render(window, path.actions, manifest.words)
+            candidates.append((Reading(text, path.probability, weigh(clues, manifest.confidence), sources), clues))
+        return candidates
+
+
+def _open(path: Path, threads: int) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = min(threads, os.cpu_count() or 1)
+    # Idle threads would otherwise spin, and take the cores that other requests need.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,56 @@
+"""Fits an exported model's probabilities to turns that it was not trained on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from querylift.resolve.builtin import BuiltinModel
+from querylift.text.tokens import content_words, stem
+from querylift.train.dialogues import Example
+
+# A reading that differs from the label in this share of its content is often as good, and gets half marks.
+_NEAR = 0.25
+
+
+def grade(reading: str, rewrite: str) -> float:
+    """1 for the label's content in any order, 0.5 for a little more or a little less of it, and 0 otherwise."""
+    found, wanted = _content(reading), _content(rewrite)
+    if found == wanted:
+        return 1.0
+    is_near = (found < wanted or found > wanted) and len(found ^ wanted) <= _NEAR * len(found | wanted)
+    return 0.5 * is_near
+
+
+def _content(text: str) -> set[str]:
+    """Chinese goes by characters, since the same words are cut differently in another sentence."""
+    return {atom for word in content_words(text) for atom in ([stem(word)] if word.isascii() else word)}
+
+
+def calibrate(folder: Path, examples: Sequence[Example]) -> None:
+    """Rewrites the folder's manifest with a scale for the gate and weights for the confidence."""
+    model = BuiltinModel(folder)
+    gate_rows, clue_rows, grades = [], [], []
+    for example in examples:
+        analysis = model.read(example.query, example.history)
+        gate_rows.append([analysis.gate_logit, 1.0])
+        for reading, clues in analysis.candidates() if example.dependent else ():
+            clue_rows.append(clues)
+            grades.append(grade(reading.text, example.rewrite))
+    scale, shift = fit_logistic(gate_rows, [example.dependent for example in examples])
+    weights = fit_logistic([list(clues.values()) for clues in clue_rows], grades)
+    confidence = dict(zip(clue_rows[0], weights, strict=True))
+    replace(model.manifest, gate_scale=scale, gate_shift=shift, confidence=confidence).write(folder)
+
+
+def fit_logistic(rows: ArrayLike, labels: ArrayLike) -> list[float]:
+    """Logistic regression by Newton's method. A light penalty keeps it finite when the classes separate."""
+    inputs, targets = np.asarray(rows, dtype=float), np.asarray(labels, dtype=float)
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(25):
+        chances = 0.5 + 0.5 * np.tanh(inputs @ weights / 2)
+        curvature = inputs.T * (chances * (1 - chances)) @ inputs + np.eye(len(weights))
+        weights -= np.linalg.solve(curvature, inputs.T @ (chances - targets) + weights)
+    return [round(weight, 4) for weight in weights.tolist()]
