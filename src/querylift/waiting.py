@@ -1,6 +1,7 @@
 """How querylift waits: logic is written once as async, and blocking work stays off the event loop."""
 
 import asyncio
+import atexit
 import contextvars
 import inspect
 import os
@@ -8,7 +9,7 @@ import queue
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 from querylift.errors import QueryliftError
@@ -16,6 +17,7 @@ from querylift.errors import QueryliftError
 T = TypeVar("T")
 
 _IDLE_SECONDS = 30
+_EXIT_SECONDS = 0.5
 
 
 class _Background:
@@ -31,6 +33,11 @@ class _Background:
         self._lock = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._idle: list[queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]]] = []
+        self._unfinished: set[Future[Any]] = set()
+
+    def drain(self) -> None:
+        """Give abandoned jobs a moment to end: a thread that is in native code as Python exits can abort it."""
+        wait(self._unfinished.copy(), timeout=_EXIT_SECONDS)
 
     def loop(self) -> asyncio.AbstractEventLoop:
         with self._lock:
@@ -41,6 +48,8 @@ class _Background:
 
     def submit(self, job: Callable[[], T]) -> Future[T]:
         future: Future[T] = Future()
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
         with self._lock:
             inbox = self._idle.pop() if self._idle else None
         if inbox is None:
@@ -76,6 +85,7 @@ def _settle(future: Future[T], job: Callable[[], T]) -> None:
 
 
 _background = _Background()
+atexit.register(_background.drain)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_background.reset)
 

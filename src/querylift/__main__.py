@@ -1,0 +1,3 @@
+from querylift.cli import main
+
+main()

@@ -1,0 +1,43 @@
+"""querylift rewrite"""
+
+from typing import TYPE_CHECKING, Any
+
+from querylift.cli.options import AsJson, Explain, Setup, open_rewriter
+from querylift.cli.queries import Queries
+
+if TYPE_CHECKING:
+    from querylift.types import Turn
+
+
+def rewrite(queries: Queries, setup: Setup, as_json: AsJson = False, explain: Explain = False) -> None:
+    """Turn a follow-up into a standalone question, and expand it.
+
+    Prints the question, and below it any expansions. With --input, prints one line of JSON for each row.
+    """
+    from querylift.cli import display
+    from querylift.files.writing import json_line
+
+    settings = setup.settings()
+    if "feedback" not in settings.expand:  # No other step reads the corpus, so do not index it.
+        settings = settings.changed(retriever=None, reranker=None)
+    one = None if queries.input else queries.read_one()
+    warnings = display.FailureWarnings()
+    with open_rewriter(settings) as rewriter:
+
+        async def record(query: str, history: "tuple[Turn, ...]") -> dict[str, Any]:
+            warnings.check(result := await rewriter.arewrite(query, history))
+            return result.to_dict()
+
+        if one is None:
+            return queries.run_file(record, settings, command="rewrite")
+        warnings.check(result := rewriter.rewrite(*one))
+    if as_json:
+        return print(json_line(result.to_dict()))
+    if explain:
+        return display.explain(result)
+    print(result.text)
+    for variant in result.variants:
+        if variant.step != "resolve":
+            label = variant.step + " (made-up passage)" * (variant.kind == "passage")
+            print(f"  {label}: {display.one_line(variant.text)}")
+    return None

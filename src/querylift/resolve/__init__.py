@@ -1,0 +1,1 @@
+"""Turn a follow-up into a standalone question: rules, gate, writers and guard, joined in `funnel`."""
