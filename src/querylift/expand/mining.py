@@ -1,7 +1,8 @@
 """Draft a glossary from the definitions in a user's documents.
 
 English abbreviations are aligned with their long forms as in Schwartz and Hearst (2003), after a stricter try with
-initials alone. Chinese documents announce theirs, as in （以下简称"工行"）, so the work is to find where the name starts.
+initials alone. Chinese documents announce theirs, as in （以下简称"工行"）, so the work is to find where the
+name starts.
 """
 
 import re
@@ -152,7 +153,8 @@ def _reach(short: str, name: str) -> int:
 
 
 def _is_stop(word: str) -> bool:
-    return word in read_words("mining", "before_names", package=__package__)
+    listed = read_words("mining", "before_names", package=__package__)
+    return word in listed or (len(word) > 1 and has_chinese(word) and is_function_word(word))
 
 
 def _is_noun_phrase(text: str) -> bool:

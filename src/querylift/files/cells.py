@@ -9,7 +9,7 @@ _SPEAKER = re.compile(
     r"^[ \t]*(?:(user|human|customer|q|用户|用戶|客户|问|問)|assistant|ai|bot|agent|a|助手|客服|机器人|答)[ \t]*[:：]",
     re.IGNORECASE | re.MULTILINE,
 )
-_JSON_START = re.compile(r"""\s*(\[\s*[\[\]{"'“]|\{\s*[}"'“]|\[[\d\s,]+\]\s*$)""")
+_JSON_START = re.compile(r"""\s*(\[\s*[\[\]{"'“]|\{\s*[}"'“]|\[[\d\s,]+(\]\s*$|,\s*["']))""")
 
 
 def is_blank(value: object) -> bool:

@@ -12,13 +12,12 @@ from querylift.errors import InputError, MissingExtraError
 from querylift.files.chunks import chunk_markdown, chunk_text
 from querylift.files.datasets import beir_file
 from querylift.files.rows import Row
-from querylift.files.sources import PathLike, display_name, read_text, suffix_of
+from querylift.files.sources import DOCUMENTS, MARKDOWN, PathLike, display_name, read_text, suffix_of
 from querylift.files.tables import read_table
 
 # Raise this when the same files would give other passages, so that stored indexes are rebuilt.
 _READER_VERSION = 1
-_MARKDOWN = (".md", ".markdown", ".mdx")
-_DOCUMENTS = (*_MARKDOWN, ".txt", ".rst", ".pdf")
+_UNREAD = (".doc", ".docx", ".pptx", ".html", ".csv", ".xlsx", ".jsonl")
 _log = logging.getLogger("querylift")
 
 
@@ -39,8 +38,10 @@ def read_corpus(path: PathLike) -> Iterator[Document]:
     """
     root = Path(path).expanduser()
     has_text = False
+    if root.is_dir() and not beir_file(root, "corpus"):
+        _warn_of_unread(root)
     for file in _files(root):
-        if suffix_of(file) in _DOCUMENTS:
+        if suffix_of(file) in DOCUMENTS:
             documents = _chunks(file, file.relative_to(root).as_posix() if root.is_dir() else file.name, root.is_dir())
         else:
             documents = _rows(file)
@@ -77,11 +78,21 @@ def _files(root: Path) -> list[Path]:
         return [root]
     if table := beir_file(root, "corpus"):
         return [table]
+    return [file for file in _visible_files(root) if suffix_of(file) in DOCUMENTS]
+
+
+def _visible_files(root: Path) -> list[Path]:
     found = []
     for folder, children, names in os.walk(root):
         children[:] = [child for child in children if not child.startswith(".") and child != "node_modules"]
-        found += [Path(folder, name) for name in names if not name.startswith(".") and suffix_of(name) in _DOCUMENTS]
+        found += [Path(folder, name) for name in names if not name.startswith(".")]
     return sorted(file for file in found if file.is_file())
+
+
+def _warn_of_unread(root: Path) -> None:
+    if unread := [file for file in _visible_files(root) if suffix_of(file) in _UNREAD]:
+        more = f" and {len(unread) - 1} more" if len(unread) > 1 else ""
+        _log.warning("Left out of the corpus: %s%s. In a folder, only Markdown, text and PDF are read", unread[0], more)
 
 
 def _rows(file: Path) -> Iterator[Document]:
@@ -107,7 +118,7 @@ def _chunks(file: Path, name: str, one_of_many: bool) -> Iterator[Document]:
     try:
         if suffix_of(file) == ".pdf":
             pieces = [(text, {"page": n}) for n, page in enumerate(_pdf_pages(file), 1) for text in chunk_text(page)]
-        elif suffix_of(file) in _MARKDOWN:
+        elif suffix_of(file) in MARKDOWN:
             pieces = [
                 (f"{title}\n{text}".strip(), {"title": title} if title else {})
                 for title, text in chunk_markdown(read_text(file))

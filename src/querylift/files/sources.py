@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import sys
 import zlib
 from collections.abc import Iterator
@@ -12,6 +13,10 @@ from typing import cast
 from querylift.errors import InputError
 
 PathLike = str | Path
+
+MARKDOWN = (".md", ".markdown", ".mdx")
+DOCUMENTS = (*MARKDOWN, ".txt", ".rst", ".pdf")
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 
 def display_name(path: PathLike) -> str:
@@ -49,7 +54,9 @@ def open_bytes(path: PathLike) -> Iterator[io.BufferedReader]:
 def decode(data: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"]).best()
+    # Word lists and short files look like noise to the detector, so none is refused for that, and valid UTF-8 wins.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if best is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16, GBK or Windows-1252. Save it as UTF-8")
     return str(best).removeprefix("\ufeff")

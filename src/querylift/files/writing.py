@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from querylift.errors import InputError
-from querylift.files.sources import PathLike, suffix_of
+from querylift.files.sources import DOCUMENTS, PathLike, suffix_of
 
 FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".txt", "")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -37,11 +37,17 @@ def check_output(path: PathLike | None, *inputs: PathLike | None, formats: Seque
     if formats is not None and suffix_of(path) not in formats:
         raise InputError(f"{path}: unknown output format. End the name with one of: {' '.join(formats).strip()}")
     for source in (Path(source).expanduser() for source in inputs if source is not None):
-        if target.exists() and source.exists() and target.samefile(source):
+        if target.exists() and source.exists() and (target.samefile(source) or _is_read_from(source, target)):
             raise InputError(f"{path} is also the input, which is never overwritten. Choose another name")
     nearest = next(folder for folder in target.absolute().parents if folder.exists())
     if not target.exists() and not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"{path} cannot be written: {nearest} is not a folder that you may write to")
+
+
+def _is_read_from(folder: Path, file: Path) -> bool:
+    """Whether a file is one of the documents in a folder, or a part of a BEIR folder."""
+    is_beir = file.name.startswith(("corpus.jsonl", "queries.jsonl")) or file.parent.name == "qrels"
+    return file.resolve().is_relative_to(folder.resolve()) and (is_beir or suffix_of(file) in DOCUMENTS)
 
 
 @contextmanager

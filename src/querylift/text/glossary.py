@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from querylift.errors import ConfigError
-from querylift.text.term_edges import case_fits, is_ordinary_word, term_end
+from querylift.text.term_edges import case_fits, term_end
 from querylift.text.tokens import plain
 
 MAX_TERMS = 1_000_000
@@ -15,7 +15,6 @@ MAX_TERMS = 1_000_000
 Group = tuple[str, ...]
 
 _GAP = re.compile(r"[\s\-–]+")
-_ACRONYM = re.compile(r"(?<![A-Za-z0-9_.&-])[A-Z](?:&?[A-Z]){1,5}(?=s?(?![A-Za-z0-9_&]|-\d))")
 
 
 class Match(NamedTuple):
@@ -104,12 +103,6 @@ class Glossary:
         """The terms that are in more than one group, with those groups."""
         shared = ((one[0][0], _groups(one)) for one in self._listings.values() if len(one) > 1)
         return {term: groups for term, groups in shared if len(groups) > 1}
-
-    def unknown_acronyms(self, text: str) -> list[str]:
-        """The words in capitals that are no part of any term here, in order."""
-        known = {at for match in self.find(text) for at in range(match.start, match.end)}
-        words = dict.fromkeys(word[0] for word in _ACRONYM.finditer(text) if word.start() not in known)
-        return [word for word in words if not is_ordinary_word(word)]
 
     def _match(self, key: str, text: str, start: int, end: int) -> Match | None:
         stop = term_end(text, start, end)

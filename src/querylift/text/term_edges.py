@@ -42,15 +42,15 @@ def case_fits(term: str, text: str, start: int, end: int, stop: int) -> bool:
     typed = unicodedata.normalize("NFKC", text[start:end])
     if stop > end and term.isupper() and typed != term:  # https is no plural of HTTP.
         return False
-    if not is_ordinary_word(term):
+    if not _is_ordinary_word(term):
         return True
     if has_chinese(text):
-        return typed in (term, term.upper()) or len(term) > 1 and _stands_in_chinese(text, start, stop)
-    is_shouted = text.isupper() and sum(map(is_ordinary_word, text.split()[:20])) > 2
+        return typed in (term, term.upper()) or (len(term) > 1 and _stands_in_chinese(text, start, stop))
+    is_shouted = text.isupper() and sum(map(_is_ordinary_word, text.split()[:20])) > 2
     return typed in (term, term.upper()) and not is_shouted
 
 
-def is_ordinary_word(word: str) -> bool:
+def _is_ordinary_word(word: str) -> bool:
     word, known = word.lower(), read_words("ordinary_words")
     is_plural = len(word) > 3 and word.removesuffix("s") in known
     return word.isascii() and (len(word) == 1 or word in known or is_plural or is_function_word(word))
