@@ -117,3 +117,8 @@ def test_reading_stops_at_the_limit(read, monkeypatch):
 @given(st.lists(st.text("ab年,，、;|=>＝＞\\#[ ", min_size=1).map(str.strip).filter(bool), min_size=2, max_size=4))
 def test_any_terms_survive_solr_syntax(terms):
     assert solr_rule(solr_line(terms), "") == ("", tuple(terms), ())
+
+
+def test_terms_that_look_like_headers_are_still_terms(read):
+    assert len(read("g.json", '{"FCF": "free cash flow", "company": "firm", "ticker": "stock code"}')) == 3
+    assert read("g.csv", "FCF,free cash flow\nalias,别名").groups == (("FCF", "free cash flow"), ("alias", "别名"))

@@ -60,7 +60,7 @@ def _solr_terms(side: str) -> tuple[str, ...]:
 
 def json_rules(value: Any, name: str) -> Iterator[Rule]:
     """Read a list of groups, Solr lines or rows; an object from term to expansions; or such things in sections."""
-    if isinstance(value, Mapping) and _is_row(value):
+    if isinstance(value, Mapping) and all(field_of(str(key)) for key in value) and _is_row(value):
         value = [value]
     if isinstance(value, Mapping):
         has_sections = any(_is_section(key, inner) for key, inner in value.items())

@@ -31,13 +31,14 @@ def delimited_rules(text: str, name: str) -> Iterator[Rule]:
 
 
 def _header(rows: Iterable[grids.GridRow]) -> tuple[int, list[str]] | None:
-    """The number and cells of the header: a row of two known names, or of one with at most titles above it."""
+    """The number and cells of the header: known names alone, or some with at most titles above them."""
     below_titles = False
     for number, row in islice(rows, _TOP_ROWS):
         if isinstance(row, list):
             names = [str(cell) for cell in row]
             known, filled = sum(field_of(name) is not None for name in names), sum(map(bool, names))
-            if (known > 1 and (not below_titles or known == filled)) or (known and filled > 1 and not below_titles):
+            is_certain = known == filled and len({field_of(name) for name in names if name}) > 1
+            if is_certain or (known and filled > 1 and not below_titles):
                 return number, names
             if filled == 1 and not below_titles and field_of("".join(names)) == "synonyms" and len(names) == 1:
                 return number, names
