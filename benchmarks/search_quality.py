@@ -8,28 +8,30 @@ DATA holds BEIR folders under retrieval/, and QueryGym's passages under llm_outp
 import argparse
 import asyncio
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import ir_measures
 from ir_measures import Success, nDCG
 
+from querylift.expand import HyDE
 from querylift.files.datasets import read_beir
+from querylift.llm import connect
 from querylift.search import Searcher
-from querylift.types import Context, Rewrite, Status, Variant
+from querylift.types import Context, Rewrite, Status
 
 SETS = ("scifact", "mtrag-pool", "cast2021-pool", "cmrc2018", "financebench-pages")
 PASSAGES = "llm_outputs/scifact/query2doc-zs.gpt-4.1.jsonl"
 
 
 def replayed_hyde(file):
+    """The real step, over an LLM that answers with the stored passage of the question in its prompt."""
     rows = map(json.loads, file.read_text(encoding="utf-8").splitlines())
-    passages = {row["query"]: row["generated"] for row in rows}
+    passages = {row["query"].strip(): row["generated"] for row in rows}
 
-    async def run(rewrite, context):
-        return replace(rewrite, variants=(Variant(passages[rewrite.query], "passage", "hyde"),))
+    def reply(messages):
+        return passages[max((query for query in passages if query in messages[-1]["content"]), key=len)]
 
-    return run
+    return HyDE(llm=connect(reply))
 
 
 async def measure(searcher, turns, step=None):
@@ -37,7 +39,7 @@ async def measure(searcher, turns, step=None):
     run = {}
     for turn in turns:
         rewrite = Rewrite(turn.query, turn.query, Status.BYPASS_EMPTY_HISTORY)
-        results = await searcher.search(await step(rewrite, Context()) if step else rewrite, Context(), k=10)
+        results = await searcher.search(await step.run(rewrite, Context()) if step else rewrite, Context(), k=10)
         run[turn.id] = {hit.id: -float(rank) for rank, hit in enumerate(results.hits)}
     qrels = {turn.id: {one.id: one.grade for one in turn.judgements} for turn in turns}
     scores = list(ir_measures.iter_calc([nDCG @ 10, Success @ 5], qrels, run))

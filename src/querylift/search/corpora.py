@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 from querylift.errors import InputError, RetrievalError
 from querylift.files.corpus import Document, corpus_fingerprint, read_corpus
 from querylift.search import storage
-from querylift.search.index import Index, build_index
+from querylift.search.index import Index
+from querylift.search.indexing import build_index
 from querylift.search.records import read_hit
 
 Corpus: TypeAlias = str | os.PathLike[str] | Iterable[Any]

@@ -1,6 +1,7 @@
 """Exact search by cosine similarity, over a corpus that is embedded here."""
 
 import logging
+from collections.abc import Iterator
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from querylift.errors import ModelError
+from querylift.files.corpus import Document
 from querylift.search import storage
 from querylift.search.corpora import Corpus, open_index, path_of
 from querylift.search.embedders import FunctionEmbedder, embed, open_embedder
@@ -39,6 +41,9 @@ class Dense:
         vectors = _vectors(self.embedder, [text for text in texts if text.strip()], path)
         self._vectors = np.zeros((len(texts), vectors.shape[1]), dtype=np.float32)
         self._vectors[self._has_text] = vectors
+
+    def documents(self) -> Iterator[Document]:
+        return self._index.documents()
 
     async def retrieve(self, query: str, k: int, filter: Filter | None = None) -> list[Hit]:
         vector = _unit(await embed(self.embedder, [query]))[0]

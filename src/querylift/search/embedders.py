@@ -30,8 +30,8 @@ def open_embedder(source: Any) -> Embedder:
     if isinstance(source, Mapping):
         model = str(source.get("model"))
         remote = "url" in source or (":" in model and not Path(model).exists())
-        embedder: Embedder = construct(HttpEmbedder if remote else LocalEmbedder, source, "the embedder")
-        return embedder
+        kind: Callable[..., Embedder] = HttpEmbedder if remote else LocalEmbedder
+        return construct(kind, source, "the embedder")
     if isinstance(source, Embedder):
         return source
     # A SentenceTransformer has `encode`, and LangChain's embeddings have `embed_documents`.

@@ -1,10 +1,11 @@
 """Several stores searched as one."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from querylift.errors import ConfigError
+from querylift.files.corpus import Document
 from querylift.search.callables import as_retriever
 from querylift.search.fusion import fuse_by_rank
 from querylift.types import Filter, Hit, Retriever
@@ -27,6 +28,10 @@ class Hybrid:
     @property
     def lexical(self) -> bool:
         return all(part.lexical for part in self.parts)
+
+    def documents(self) -> Iterator[Document]:
+        """Those of the first part that holds its corpus here, if any does."""
+        return next((part.documents() for part in self.parts if hasattr(part, "documents")), iter(()))
 
     async def retrieve(self, query: str, k: int, filter: Filter | None = None) -> list[Hit]:
         """The fused hits of the parts that answer. It raises only if all of them fail."""

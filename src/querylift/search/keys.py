@@ -20,7 +20,7 @@ class Keys:
         self._secrets: set[str] = set()
 
     def url(self, url: str) -> str:
-        url = self._expand(url).strip()
+        url = self.expand(url).strip()
         try:
             parts = urlsplit(url)
             usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -34,7 +34,7 @@ class Keys:
         return url
 
     def headers(self, headers: Mapping[str, str] | None) -> dict[str, str]:
-        filled = {name: self._expand(value).strip() for name, value in (headers or {}).items()}
+        filled = {name: self.expand(value).strip() for name, value in (headers or {}).items()}
         for name, value in filled.items():
             if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
                 raise ConfigError(f"The header {name!r} must be one line of ASCII, under a name with no spaces.")
@@ -48,10 +48,10 @@ class Keys:
                 text = text.replace(secret, "***")
         return text
 
-    def _expand(self, text: str) -> str:
+    def expand(self, text: str) -> str:
         def read(match: re.Match[str]) -> str:
             if not (value := os.environ.get(match[1], "").strip()):
-                raise ConfigError(f"The environment variable {match[1]} is not set, and a URL or header needs it.")
+                raise ConfigError(f"The environment variable {match[1]} is not set, and the settings need it.")
             self._secrets.add(value)
             return value
 

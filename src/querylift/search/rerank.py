@@ -26,8 +26,8 @@ def open_reranker(source: Any) -> Reranker:
     if isinstance(source, str):
         source = {"url": source} if source.startswith(("http://", "https://")) else {"model": source}
     if isinstance(source, Mapping):
-        reranker: Reranker = construct(HttpReranker if "url" in source else CrossEncoder, source, "the reranker")
-        return reranker
+        kind: Callable[..., Reranker] = HttpReranker if "url" in source else CrossEncoder
+        return construct(kind, source, "the reranker")
     if isinstance(source, Reranker):
         return source
     if callable(source):

@@ -55,6 +55,7 @@ class Searcher:
             return await search.finish(rewrite)
 
     async def aclose(self) -> None:
+        """Close the stores, their embedders and the reranker, whoever opened them."""
         stores = [store for store, _ in stores_of(self.retriever)]
         for part in [*stores, *(getattr(store, "embedder", None) for store in stores), self.reranker]:
             if close := getattr(part, "aclose", None):

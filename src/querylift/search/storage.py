@@ -22,7 +22,7 @@ from querylift.paths import cache_dir
 from querylift.search.index import Array
 
 # Raise it with any change to the arrays, or to how documents become terms.
-VERSION = 1
+VERSION = 2
 
 _ALIGNMENT = 64
 _ABANDONED_AFTER_S = 24 * 3600

@@ -5,11 +5,11 @@ characters and pairs, so a word matches inside any compound, however a segmenter
 query is segmented, to tell its real words from the pairs that straddle two of them.
 """
 
-import operator
 import re
 import threading
 from collections import defaultdict
 from functools import cache
+from hashlib import blake2b
 from importlib.resources import files
 
 import Stemmer
@@ -25,6 +25,7 @@ _LETTER = re.compile(r"[a-z]")
 _CAPITALS = re.compile(r"(?<![A-Za-z])[A-Z]{2,}(?![A-Za-z])")
 _SEPARATORS = {code: " " for code in range(128) if not chr(code).isalnum()}
 _STRADDLING_WEIGHT = 0.5
+CHARACTER_BITS = 21
 
 _thread = threading.local()
 
@@ -36,16 +37,19 @@ def stem(word: str) -> str:
     return str(_thread.stemmer.stemWord(word))
 
 
-def document_words(text: str) -> list[str]:
-    """Every unit of a document, not yet stemmed: the indexer stems each distinct one once."""
+def term_key(term: str) -> int:
+    """A term as 64 bits. A character or a pair is its code points, so that the indexer can make those in bulk."""
+    if _RUN.fullmatch(term):
+        return ord(term) if len(term) == 1 else ord(term[0]) << CHARACTER_BITS | ord(term[1])
+    return int.from_bytes(blake2b(term.encode(errors="replace"), digest_size=8).digest()) | 1 << 63
+
+
+def split_document(text: str) -> tuple[list[str], list[str]]:
+    """A document's words, not yet stemmed, and its runs of Chinese characters."""
     text = fold(text)
     if text.isascii():
-        return text.translate(_SEPARATORS).split() + _whole_codes(text)
-    words = _WORD.findall(_RUN.sub(" ", text)) + _whole_codes(text)
-    for run in _RUN.findall(text):
-        words += run
-        words += map(operator.add, run, run[1:])
-    return words
+        return text.translate(_SEPARATORS).split() + _whole_codes(text), []
+    return _words(text), _RUN.findall(text)
 
 
 def query_terms(query: str) -> dict[str, float]:
@@ -57,14 +61,13 @@ def query_terms(query: str) -> dict[str, float]:
 
 def codes(text: str) -> set[str]:
     """The words that mix letters and digits, spelt so that ERR-4012, err_4012 and ERR4012 are equal."""
-    text = fold(text)
-    words = _WORD.findall(_RUN.sub(" ", text)) + _whole_codes(text)
+    words = _words(fold(text))
     return {word for word in words if not word.isalpha() and _DIGIT.search(word) and _LETTER.search(word)}
 
 
 def _weigh(text: str, stopwords: frozenset[str]) -> dict[str, float]:
     weights: defaultdict[str, float] = defaultdict(float)
-    for word in _WORD.findall(_RUN.sub(" ", text)) + _whole_codes(text):
+    for word in _words(text):
         if word not in stopwords:
             weights[stem(word)] += 1
     for run in _RUN.findall(text):
@@ -83,6 +86,10 @@ def _weigh(text: str, stopwords: frozenset[str]) -> dict[str, float]:
             elif not (at in ignored and at + 1 in ignored):
                 weights[run[at : at + 2]] += _STRADDLING_WEIGHT
     return weights
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_RUN.sub(" ", text)) + _whole_codes(text)
 
 
 def _whole_codes(text: str) -> list[str]:
