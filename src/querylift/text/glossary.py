@@ -34,16 +34,15 @@ class Match(NamedTuple):
     @property
     def senses(self) -> list[Group]:
         """For each sense, the other ways to say the term."""
-        own = term_key(self.term)
         return [
-            tuple(other for other in dict.fromkeys((*self.expansions, *group)) if term_key(other) != own)
+            tuple(other for other in dict.fromkeys((*self.expansions, *group)) if other != self.term)
             for group in self.groups or ((),)
         ]
 
 
 def term_key(text: str) -> str:
     """What two spellings of one term share. Case, width, hyphens and spacing do not count."""
-    return _GAP.sub(" ", plain(text)).strip()
+    return " ".join(plain(text).replace("-", " ").replace("–", " ").split())
 
 
 class Glossary:
