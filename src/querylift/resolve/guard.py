@@ -9,16 +9,18 @@ from querylift.text.formatting import format_failure
 from querylift.text.history import check_query, read_history
 from querylift.text.language import HAN, has_chinese, language
 from querylift.text.provenance import Invention, inventions
-from querylift.text.questions import answers_instead
-from querylift.text.retention import dropped_words, essence, repeats_a_question
-from querylift.text.reversals import flipped_negation
-from querylift.text.tokens import is_function_word, tokenize
-from querylift.text.window import Passage, recent_passages
+from querylift.text.questions import answers_instead, changed_question
+from querylift.text.retention import dropped_words, essence, repeats_a_turn
+from querylift.text.reversals import added_negation, lost_negation
+from querylift.text.tokens import is_function_word, stems, tokenize
+from querylift.text.window import MAX_TURNS, Passage, recent_passages
 from querylift.types import Status, Verdict
 
 _MAX_GROWTH = 3
 _SANE_ADDITION = 200  # In `_size`: about 35 English words, or 65 Chinese characters.
 _HAN = re.compile(f"[{HAN}]")
+_FOREIGN_LETTER = re.compile(rf"[^\W\x00-\x7f{HAN}]")
+_OTHER_LANGUAGE = "is in another language than the query"
 _Fault = tuple[Status, str]
 
 
@@ -36,7 +38,7 @@ def check_rewrite(
     check_query(query)
     if not isinstance(candidate, str):
         raise InputError(f"The candidate must be text, not {type(candidate).__name__}.")
-    passages = recent_passages(read_history(history))
+    passages = recent_passages(read_history(history, newest=MAX_TURNS))
     if candidate != query:
         for status, reason in _faults(query, candidate, passages, paraphrase):
             return Verdict(False, reason, status)
@@ -49,10 +51,10 @@ def _faults(query: str, candidate: str, passages: Sequence[Passage], paraphrase:
     runaway = Status.ROLLBACK_LENGTH_EXPLODED, f"grew from {len(query):,} to {len(candidate):,} characters"
     if grown and _size(candidate) - _size(query) > _SANE_ADDITION:
         yield runaway
-    if failure := format_failure(candidate, query):
+    if failure := format_failure(candidate, query, "\n".join(passage.text for passage in passages)):
         yield Status.ROLLBACK_FORMAT_FAILURE, failure
     if _changes_language(query, candidate, passages):
-        yield Status.ROLLBACK_INTENT_CHANGED, "is in another language than the query"
+        yield Status.ROLLBACK_INTENT_CHANGED, _OTHER_LANGUAGE
     if answers_instead(query, candidate, passages):
         yield Status.ROLLBACK_INTENT_CHANGED, "answers the question in place of asking it"
 
@@ -83,12 +85,21 @@ def _changes_language(query: str, candidate: str, passages: Sequence[Passage]) -
 
 
 def _loss(query: str, candidate: str, passages: Sequence[Passage], new_words: Sequence[Invention]) -> str | None:
+    """What the candidate lost or turned round. Only a paraphrase has `new_words`, which may replace others."""
     core = essence(query, candidate, passages)
-    if reason := lost_fact(core, candidate) or flipped_negation(query, candidate, passages):
+    if reason := (
+        lost_fact(core, candidate)
+        or lost_negation(core, candidate, passages)
+        or added_negation(query, candidate, passages)
+        or changed_question(core, candidate)
+    ):
         return reason
-    dropped = dropped_words(core, candidate)
-    if dropped and not new_words:
-        return f"dropped {dropped[0]!r}"
-    if repeats_a_question(query, candidate, passages):
-        return "repeats an earlier question"
+    if repeats_a_turn(query, candidate, passages):
+        return "repeats an earlier turn"
+    if not new_words:
+        return next((f"dropped {word!r}" for word in dropped_words(core, candidate)), None)
+    if any(_FOREIGN_LETTER.search(word.text) for word in new_words):
+        return _OTHER_LANGUAGE
+    if stems(candidate) <= stems(" ".join(word.text for word in new_words)) and len(stems(candidate)) > 2:
+        return "keeps nothing of the conversation"
     return None

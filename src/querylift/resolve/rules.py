@@ -59,7 +59,7 @@ def _is_made_of_phrases(units: _Phrase, needed: set[str]) -> bool:
             kind = kinds.get(units[start:end])
             if kind is None:
                 break
-            if kind == "padding" or kind in needed or kind == "closing":
+            if kind in needed or kind in ("padding", "closing"):
                 has_needed[end] = has_needed.get(end, False) or has_needed[start] or kind in needed
     return has_needed.get(len(units), False)
 

@@ -10,33 +10,25 @@ from querylift.text.codes import codes, has_code
 from querylift.text.names import has_name, likely_chinese_names, names
 from querylift.text.numbers import Number, has_unit, numbers
 from querylift.text.polarity import implied_negations, negations, opposites
+from querylift.text.questions import changed_question
 from querylift.text.reversals import swapped_roles
 from querylift.text.tokens import plain
 from querylift.text.vocabulary import is_light_word
 
-__all__ = [
-    "Number",
-    "added_fact",
-    "changed_fact",
-    "changed_unit",
-    "codes",
-    "lost_fact",
-    "missing_numbers",
-    "names",
-    "negations",
-    "numbers",
-    "opposites",
-]
-
 
 def changed_fact(before: str, after: str) -> str | None:
     """Any fact that was lost, added or replaced: the test for a paraphrase, or for a hit in a semantic cache."""
-    return _replaced_fact(before, after) or _one_sided(before, after, "lost") or _one_sided(after, before, "added")
+    return (
+        lost_fact(before, after)
+        or _one_sided(after, before, "added")
+        or _replaced_name(before, after)
+        or changed_question(before, after)
+    )
 
 
 def added_fact(before: str, after: str) -> str | None:
     """A fact that `after` adds or replaces. It may leave facts out, as a broader question does."""
-    return _replaced_fact(before, after) or _one_sided(after, before, "added")
+    return _replaced_fact(before, after) or _one_sided(after, before, "added") or _replaced_name(before, after)
 
 
 def lost_fact(before: str, after: str) -> str | None:
@@ -72,7 +64,7 @@ def changed_unit(before: str, after: str) -> str | None:
 
 def _replaced_fact(before: str, after: str) -> str | None:
     lost, came = missing_numbers(before, after), missing_numbers(after, before)
-    if lost and came and not (lost[0].loose and not lost[0].unit):
+    if lost and came and not any(number.loose and not number.unit for number in (lost[0], came[0])):
         return f"changed the number {lost[0].text!r} to {came[0].text!r}"
     if unit := changed_unit(before, after):
         return unit
@@ -80,7 +72,11 @@ def _replaced_fact(before: str, after: str) -> str | None:
         return swap
     for old, new in opposites(before, after):
         return f"changed {old!r} to {new!r}"
-    # The dictionary's names are unreliable, so they count only when one takes the place of another.
+    return None
+
+
+def _replaced_name(before: str, after: str) -> str | None:
+    """The dictionary's Chinese names are unreliable, so they count only when one takes the place of another."""
     for old in _names_gone(before, after):
         for new in _names_gone(after, before):
             return f"changed the name {old!r} to {new!r}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
 from querylift.errors import InputError
 from querylift.types import Turn
@@ -33,11 +34,12 @@ def check_query(query: object) -> str:
     return query
 
 
-def read_history(messages: Iterable[object] | None) -> tuple[Turn, ...]:
+def read_history(messages: Iterable[object] | None, *, newest: int | None = None) -> tuple[Turn, ...]:
     """The user's and the assistant's turns, oldest first, from OpenAI-style messages or Turns.
 
     A message is a mapping or an object with a role and content. System, tool and empty messages are left out,
     as are parts that are not text and an assistant's <think> text. Raises InputError on any other shape.
+    With `newest`, reading stops at that many turns, counted from the end.
     """
     if messages is None:
         return ()
@@ -49,8 +51,8 @@ def read_history(messages: Iterable[object] | None) -> tuple[Turn, ...]:
             f"The history has {len(listed):,} messages, and the limit is {MAX_HISTORY_MESSAGES:,}. "
             "Send the newest ones."
         )
-    turns = (_read_message(message, number) for number, message in enumerate(listed, 1))
-    return tuple(turn for turn in turns if turn)
+    turns = (_read_message(listed[at], at + 1) for at in reversed(range(len(listed))))
+    return tuple(islice(filter(None, turns), newest))[::-1]
 
 
 def _read_message(message: object, number: int) -> Turn | None:

@@ -40,13 +40,13 @@ def likely_chinese_names(text: str) -> list[str]:
         return []
     import rjieba
 
-    return [word for word, tag in rjieba.tag(plain(text), False) if tag in _NAME_TAGS and len(word) > 1]
+    return [word for word, tag in rjieba.tag(plain(text)) if tag in _NAME_TAGS and len(word) > 1]
 
 
 def is_chinese_noun(word: str) -> bool:
     import rjieba
 
-    return any("n" in tag and tag != "eng" for _, tag in rjieba.tag(word))
+    return any(tag.startswith(("n", "vn", "an", "t", "s")) for _, tag in rjieba.tag(word))
 
 
 def has_name(text: str, name: str) -> bool:

@@ -34,7 +34,8 @@ def chinese_value(numeral: str) -> Decimal:
         elif place < 10_000:
             section, digit = section + (digit or 1) * place, Decimal(0)
         else:
-            total = (total + section + digit or 1) * place if total < place else total + (section + digit) * place
+            group = section + digit
+            total = (total + group or Decimal(1)) * place if total < place else total + group * place
             section = digit = Decimal(0)
     if digit and len(pieces[-1]) == 1 and len(pieces) > 1 and pieces[-2] in _PLACES:
         digit *= _PLACES[pieces[-2]] // 10

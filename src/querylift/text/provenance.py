@@ -7,10 +7,14 @@ from typing import Literal, NamedTuple
 from querylift.text.codes import codes, has_code
 from querylift.text.names import has_name, likely_chinese_names, names
 from querylift.text.numbers import Number, numbers
-from querylift.text.tokens import Token, is_function_word, plain, tokenize
+from querylift.text.polarity import negations
+from querylift.text.tokens import Token, blank, is_function_word, plain, tokenize
 from querylift.text.vocabulary import Vocabulary, is_light_word
 from querylift.text.window import Passage, recent_passages
 from querylift.types import Turn
+
+_LATIN_WORD = re.compile("[a-z]+")
+_PLURAL_NAME = re.compile("[A-Z][a-z]+s")
 
 
 class Invention(NamedTuple):
@@ -30,44 +34,44 @@ def unsupported_content(query: str, candidate: str, history: Sequence[Turn] = ()
 
 def inventions(query: str, candidate: str, passages: Sequence[Passage]) -> list[Invention]:
     """`unsupported_content`, with the kind of each piece: codes first, then numbers, then names and words."""
-    asked, flat = plain(query), plain(candidate)
+    asked = plain(query)
     said = Vocabulary("\n".join([asked, *(passage.text for passage in passages)]))
-    its_codes, its_numbers = codes(candidate), numbers(candidate)
-    found = [Invention("code", code.text) for code in its_codes if not has_code(said.text, code.text)]
-    found += [Invention("number", number.text) for number in its_numbers if not _has_number(said, number)]
+    found = [Invention("code", code.text) for code in codes(candidate) if not has_code(said.text, code.text)]
+    found += [Invention("number", number.text) for number in numbers(candidate) if not _has_number(said, number)]
 
-    judged = {at for fact in (*its_codes, *its_numbers) for at in range(fact.start, fact.end)}
+    rest = blank(plain(candidate), fact_spans(candidate))
     named = {at for name in names(candidate) for at in range(name.start, name.end)}
-    words = [
-        token
-        for token in tokenize(flat)
-        if not judged.issuperset(range(token.start, token.end))
-        and not (is_function_word(token.text) if token.start in named else is_light_word(token.text))
-    ]
-    new = [token for token in said.lacks(words, flat, asked) if not is_respelled(token.text, asked, flat)]
+    words = [t for t in tokenize(rest) if not (is_function_word if t.start in named else is_light_word)(t.text)]
+    new = [token for token in said.lacks(words, plain(candidate), asked) if not is_respelled(token.text, asked, rest)]
     for token in join_neighbours(new, candidate):
-        if token.start in named and has_name(said.text, token.text):
+        if token.start in named and has_name(asked, token.text):
             continue
         is_name = token.start in named or likely_chinese_names(token.text)
         found.append(Invention("name" if is_name else "word", token.text))
-    return found
+    # A name has no other inflection: Teams is not the "team" that somebody mentioned.
+    plurals = (
+        t for t in words if t.start in named and t not in new and _PLURAL_NAME.fullmatch(candidate, t.start, t.end)
+    )
+    return found + [Invention("name", candidate[t.start : t.end]) for t in plurals if t.text not in said.text]
+
+
+def fact_spans(text: str) -> list[tuple[int, int]]:
+    """Where the codes, numbers and negations are. They are compared by their meaning, not as words."""
+    facts: list[Token | Number] = [*codes(text), *numbers(text), *negations(text)]
+    return [(fact.start, fact.end) for fact in facts]
 
 
 def is_respelled(word: str, source: str, target: str) -> bool:
-    """Whether a word of `target` stands for a word of `source` that is one slip of the keyboard away from it."""
-    if len(word) < 4 or not (word.isascii() and word.isalpha()):
+    """Whether a word of `target` stands for one of `source` but for two letters swapped, or a letter doubled.
+
+    Any other slip may well be another word: contact and contract, internet and intranet.
+    """
+    if not (3 < len(word) < 30 and word.isascii() and word.isalpha()):
         return False
-    shortened = {word[:at] + word[at + 1 :] for at in range(len(word))}
-    for other in re.findall("[a-z]{4,}", source):
-        if other[0] != word[0] or max(len(other), len(word)) < 5 or abs(len(other) - len(word)) > 1:
-            continue
-        other_shortened = {other[:at] + other[at + 1 :] for at in range(len(other))}
-        swapped = sorted(other) == sorted(word) and bool(shortened & other_shortened)
-        # One wrong letter in a short word often makes another word: lease and leave.
-        mistyped = len(word) > 7 and bool(shortened & other_shortened)
-        if (other in shortened or word in other_shortened or swapped or mistyped) and other not in target.split():
-            return True
-    return False
+    slips = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(1, len(word) - 1)}
+    slips |= {word[:at] + word[at] + word[at:] for at in range(1, len(word))}
+    slips |= {word[:at] + word[at + 1 :] for at in range(1, len(word)) if word[at] == word[at - 1]}
+    return not slips.isdisjoint(set(_LATIN_WORD.findall(source)) - set(_LATIN_WORD.findall(target)))
 
 
 def join_neighbours(tokens: Sequence[Token], text: str) -> list[Token]:

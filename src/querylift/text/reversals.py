@@ -6,7 +6,7 @@ from itertools import islice
 
 from querylift.text.language import has_chinese
 from querylift.text.polarity import negations
-from querylift.text.tokens import Token, is_function_word, plain, stem, tokenize
+from querylift.text.tokens import Token, is_function_word, plain, stems, tokenize
 from querylift.text.window import Passage
 
 _ONLY_A_NEW_VALUE = re.compile(
@@ -15,32 +15,52 @@ _ONLY_A_NEW_VALUE = re.compile(
 _DIRECTED = frozenset(
     ("to", "into", "than", "before", "after", "到", "至", "比", "转", "换", "飞", "换成", "改成", "转成", "转到")
 )
+_LEFT = re.compile(r"(?:[a-z]+ |\w)$")
+_RIGHT = re.compile(r" ?([a-z]+|\w)")
 _CLAUSE_END = re.compile("[,.;!?。]")
 
 
-def flipped_negation(query: str, candidate: str, passages: Sequence[Passage]) -> str | None:
-    """A negation that the candidate puts where nobody said one, or leaves out of words that it takes from the user."""
+def added_negation(query: str, candidate: str, passages: Sequence[Passage]) -> str | None:
+    """A negation that the candidate puts where nobody said one."""
     asked, written = plain(query), plain(candidate)
-    its_negations, own_negations = negations(written), negations(asked)
+    its_negations = negations(written)
+    only_moved = len(its_negations) <= len(negations(asked))
     for negation in its_negations[:20]:
         target = _negated(written, negation)
-        if own_negations and len(its_negations) <= len(own_negations):
-            supported = target not in asked or _negates(asked, target) or _has_phrase(asked, written, negation)
+        if only_moved:
+            supported = target not in asked or _negates(asked, target, 2) or _has_phrase(asked, written, negation)
         elif target in asked and target in written[negation.start : negation.end + len(target) + 1]:
-            supported = _negates(asked, target)
+            supported = _negates(asked, target, 2)
         else:
             said = (asked, *(passage.text for passage in passages))
             supported = _was_refused(passages) or any(
-                _has_phrase(text, written, negation) or _negates(text, target) for text in said
+                _has_phrase(text, written, negation) or _negates(text, target, 5) for text in said
             )
         if target and not supported:
             return f"added the negation {candidate[negation.start : negation.end]!r}"
-    if its_negations or not _ONLY_A_NEW_VALUE.fullmatch(asked):
+    return None
+
+
+def lost_negation(query: str, candidate: str, passages: Sequence[Passage]) -> str | None:
+    """A negation cut from between its neighbours, or from the question that the query gives a new value."""
+    asked, written = plain(query), plain(candidate)
+    for negation in negations(asked)[:20]:
+        cut = negation.end if negation.text.isascii() else negation.start + 1
+        left, right = _LEFT.search(asked[max(0, negation.start - 20) : negation.start]), _RIGHT.match(asked, cut)
+        if (
+            left
+            and right
+            and left[0] + right[1] in written
+            and left[0] + right[1] not in asked
+            and not _negates(written, right[1], 2)
+        ):
+            return f"lost the negation {negation.text!r}"
+    if negations(written) or not _ONLY_A_NEW_VALUE.fullmatch(asked):
         return None
     question = next((passage.text for passage in passages if passage.role == "user"), "")
     for negation in negations(question[:300]):
-        rest = set(_words(_CLAUSE_END.split(question[negation.end : negation.end + 60])[0]))
-        if rest and rest.issubset(_words(written)) and rest.isdisjoint(_words(asked)):
+        rest = stems(_CLAUSE_END.split(question[negation.end : negation.end + 60])[0])
+        if rest and rest <= stems(written) and rest.isdisjoint(stems(asked)):
             return f"lost the negation {negation.text!r} of the question before"
     return None
 
@@ -57,10 +77,6 @@ def swapped_roles(before: str, after: str) -> str | None:
 def _directions(text: str) -> list[tuple[str, str]]:
     words = [t.text for t in tokenize(plain(text)) if t.text in _DIRECTED or not is_function_word(t.text)]
     return [(left, right) for left, link, right in zip(words, words[1:], words[2:], strict=False) if link in _DIRECTED]
-
-
-def _words(text: str) -> list[str]:
-    return [stem(token.text) for token in tokenize(text) if not is_function_word(token.text)]
 
 
 def _negated(text: str, negation: Token) -> str:
@@ -83,8 +99,9 @@ def _has_phrase(text: str, written: str, negation: Token) -> bool:
     return written[start : end + reach] in text or (start > reach and written[start - 2 * reach : end] in text)
 
 
-def _negates(text: str, target: str) -> bool:
-    reach = 5 if has_chinese(target) else 24
+def _negates(text: str, target: str, words: int) -> bool:
+    """Whether a negation stands within about so many words before the target."""
+    reach = words if has_chinese(target) else 10 * words
     places = (match.start() for match in islice(re.finditer(re.escape(target), text), 5))
     return any(
         negation.start <= min(at, reach)

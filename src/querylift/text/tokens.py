@@ -72,6 +72,19 @@ def stem(word: str) -> str:
         return str(_STEMMER.stemWord(_base_forms().get(word, word)))
 
 
+def stems(text: str) -> set[str]:
+    """The content words of a text, in the form in which inflections agree."""
+    return set(map(stem, content_words(text)))
+
+
+def blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """The text with spaces in place of the spans, so that offsets hold."""
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = " " * (end - start)
+    return "".join(characters)
+
+
 def any_of(entries: Iterable[str]) -> str:
     """A pattern for the longest entry that fits. Latin entries match whole words, even beside Chinese or digits."""
     ordered = sorted(entries, key=lambda entry: (-len(entry), entry))

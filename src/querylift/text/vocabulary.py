@@ -30,7 +30,8 @@ class Vocabulary:
         """True for any inflection or hyphenation of the word, and for another way to ask the same: price, how much."""
         word = plain(word).removesuffix("'s")
         if not (word.isascii() and word.isalpha()):
-            found = word in self.text
+            # 螺纹钢 adds nothing to a text that has 螺纹 and 钢.
+            found = word in self.text or (len(word) > 2 and word[:-1] in self.text and word[-1] in self.text)
         else:
             found = self._has_spelling(word) or stem(word) in self._stems(word[0]) or self._has_in_parts(word)
         return found or any(pattern.search(self.text) for pattern in _equivalents().get(stem(word), ()))
