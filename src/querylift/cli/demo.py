@@ -37,7 +37,7 @@ def demo(setup: Setup) -> None:
             card = _card(turn, before, after)
             out.print(Panel(card, subtitle=verdict, subtitle_align="right", border_style="dim", width=110))
     out.print(
-        f"\nThe right passage ([green]✓[/]) comes first for [bold]{first_before} of {len(turns)}[/] questions as typed, "
+        f"\nThe right passage ([green]✓[/]) is first for [bold]{first_before} of {len(turns)}[/] questions as typed, "
         f"and for [bold green]{first_after} of {len(turns)}[/] with querylift.\n"
         'Try your own: [bold]querylift search "QUESTION" --history chat.json --corpus docs/ --explain[/]'
     )

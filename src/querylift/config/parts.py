@@ -19,6 +19,7 @@ from querylift.resolve.builtin import BuiltinModel
 from querylift.resolve.funnel import Resolve
 from querylift.resolve.guard import check_rewrite
 from querylift.resolve.llm_writer import LLMWriter
+from querylift.resolve.rules import is_small_talk
 from querylift.search.options import construct
 from querylift.text.glossary import Glossary
 from querylift.types import LLM, Embedder, Step, Turn
@@ -96,12 +97,7 @@ def _resolve(settings: Settings, llm: LLM | None, pool: Pool) -> Resolve:
 
 
 def _open_model(source: Any) -> BuiltinModel:
-    # The guard reads its word lists on first use, which must not fall inside a user's deadline.
-    for query, rewrite, asked in (
-        ("它呢？", "年假有几天？", "年假有15天"),
-        ("Is it?", "Is Sync free?", "2 GB of Sync"),
-    ):
-        check_rewrite(query, rewrite, [Turn("user", asked)])
+    _warm_up()
     if source is None:
         return _shipped_model(os.getpid())
     if isinstance(source, str | os.PathLike):
@@ -112,6 +108,13 @@ def _open_model(source: Any) -> BuiltinModel:
         )
     model: BuiltinModel = source
     return model
+
+
+def _warm_up() -> None:
+    """The rules and the guard read their word lists on first use, which must not fall inside a user's deadline."""
+    for query, rewrite, said in (("它呢？", "年假有几天？", "年假有15天"), ("Is it?", "Is Sync free?", "2 GB of Sync")):
+        is_small_talk(query)
+        check_rewrite(query, rewrite, [Turn("user", said)])
 
 
 @lru_cache(maxsize=1)
@@ -127,6 +130,6 @@ def _open_glossary(source: Any) -> Glossary:
 
 def _terms(settings: Settings, glossary: Glossary) -> Terms | None:
     """With no glossary, the step still spells out fiscal periods."""
-    if settings.glossary is None and not {"terms", "ensemble", "auto"} & set(settings.expand):
-        return None
-    return replace(construct(Terms, settings.strategies.get(Terms.name, {}), "the strategy 'terms'"), glossary=glossary)
+    terms = construct(Terms, settings.strategies.get(Terms.name, {}), "the strategy 'terms'")
+    wanted = settings.glossary is not None or {"terms", "ensemble", "auto"} & set(settings.expand)
+    return replace(terms, glossary=glossary) if wanted else None
