@@ -31,9 +31,10 @@ class Attempt:
     def keep(self, text: str, weight: float, kind: Literal["query", "passage"] = "query") -> None:
         """Add a variant, unless the same words are searched already."""
         if self.repeats(text):
-            return self.drop(text, "is a duplicate")
-        self.variants.append(Variant(text, kind, self.step, weight))
-        return self.searched.append(text)
+            self.drop(text, "is a duplicate")
+        else:
+            self.variants.append(Variant(text, kind, self.step, weight))
+            self.searched.append(text)
 
     def drop(self, text: str, fault: str) -> None:
         self.dropped.append((text[:_SHOWN_CHARACTERS], fault))
@@ -58,14 +59,15 @@ async def attempt(step: str, work: Callable[[Attempt], Awaitable[None]], rewrite
         return replace(rewrite, trace=(*rewrite.trace, Event(step, "skipped", reason)))
     started = time.perf_counter()
     run = Attempt(step, rewrite.text, context, [rewrite.query, rewrite.text, *(v.text for v in rewrite.variants)])
+    variants: list[Variant] = []
     try:
         if context.seconds_left() == 0:
             raise TimeoutError
         await until(context.deadline, work(run))
     except TimeoutError:
-        variants, outcome, reason = [], "late", "the deadline passed"
+        outcome, reason = "late", "the deadline passed"
     except Exception as error:
-        variants, outcome, reason = [], "failed", describe(error)
+        outcome, reason = "failed", describe(error)
     else:
         variants, outcome, reason = run.variants, "expanded" if run.variants else "nothing", _summary(run)
     event = Event(step, outcome, reason, ms_since(started), tuple(text for text, _ in run.dropped))

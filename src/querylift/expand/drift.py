@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from querylift.expand.queries import acronyms
 from querylift.text.codes import codes, has_code
 from querylift.text.facts import changed_unit, missing_numbers
 from querylift.text.formatting import format_failure
@@ -40,12 +41,12 @@ def reversal(question: str, text: str) -> str | None:
     """An opposite, another name in a name's place, or the same words with a negation added or taken away."""
     for old, new in opposites(question, text):
         return f"changes {old!r} to {new!r}"
-    # An acronym may give way to its name in full, and a word in a Chinese sentence to its synonym.
+    # An acronym may give way to its name in full, and a lower-case English word amid Chinese to a synonym.
     gone = [name for name in _names_lacking(question, text) if not (name.isupper() or name.islower())]
     came = [name for name in _names_lacking(text, question) if not name.islower()]
     if gone and came:
         return f"changes {gone[0]!r} to {came[0]!r}"
-    if _negates(question) != _negates(text):
+    if (negations(question) and not _negates(text)) or (negations(text) and not _negates(question)):
         asked = Vocabulary(plain(question))
         if all(asked.has_word(word) for word in _topic_words(text) if not _negates(word)):
             return "changes a negation"
@@ -53,10 +54,12 @@ def reversal(question: str, text: str) -> str | None:
 
 
 def shares_topic(text: str, other: str) -> bool:
-    """Whether two texts have a content word in common, in any inflection, or two Chinese characters."""
+    """Whether two texts have a content word in common, in any inflection or spelled out, or two Chinese characters."""
     known = Vocabulary(plain(other))
     words = _topic_words(text)
     if any(known.has_word(word) for word in words if len(word) > 1 and not word.isdigit()):
+        return True
+    if any(has_name(one, acronym) for one, two in ((text, other), (other, text)) for acronym in acronyms(two)):
         return True
     return len(_shared_characters(text, other)) >= min(2, len(_characters(other)) or 2)
 
@@ -65,16 +68,18 @@ def off_topic(question: str, text: str, accepted: Sequence[str] = ()) -> bool:
     """Whether a text has nothing in common with the question, or with the variants `accepted` for it.
 
     One or two words may all be synonyms, so they get the benefit of the doubt, unless the question has a name or
-    another language. Longer rewordings nearly always keep a word.
+    another language. Longer rewordings nearly always keep a word. A question of acronyms alone has none to keep.
     """
     if any(shares_topic(text, other) for other in (question, *accepted)):
         return False
-    words = _topic_words(text)
-    if not words or names(question) or language(text) != language(question):
+    words, jargon = _topic_words(text), {acronym.lower() for acronym in acronyms(question)}
+    if not words or language(text) != language(question):
         return True
-    if has_chinese(text) and len(words) > 1:
-        return not (len(words) <= 2 and _shared_characters(text, question))
-    return len(words) > 2
+    if all(word in jargon for word in _topic_words(question) if not word.isdigit()):
+        return False
+    if any(name.text.lower() not in jargon for name in names(question)):
+        return True
+    return len(words) > 2 or (len(_characters(text)) > 2 and not _shared_characters(text, question))
 
 
 def _topic_words(text: str) -> list[str]:

@@ -77,7 +77,7 @@ def build_steps(
     supplied = {"llm": llm, "embedder": embedder, "retriever": retriever, "glossary": glossary, "domain": domain}
 
     def build(name: str) -> Step:
-        offered = {**supplied, "prompt": prompts.get(name)}
+        offered: dict[str, object] = {**supplied, "prompt": prompts.get(name)}
         offered |= {part.replace("-", "_"): build(part) for part in _PARTS.get(name, ()) if llm is not None}
         if name == "translate":
             offered["to"] = corpus_language(retriever)

@@ -13,8 +13,9 @@ from querylift.expand.prompted import Prompted
 from querylift.llm.replies import parse_list
 from querylift.llm.usage import estimate_tokens
 from querylift.text.codes import codes, has_code
-from querylift.text.facts import missing_numbers, numbers
+from querylift.text.facts import missing_numbers
 from querylift.text.language import language
+from querylift.text.numbers import numbers
 from querylift.text.tokens import plain
 
 Language = Literal["zh", "en"]
@@ -72,9 +73,11 @@ def _fault(question: str, target: Language, text: str) -> str | None:
     # Words become numerals in a fair translation (Tuesday, 星期二), so only digits can be an invention.
     for number in _untranslated_numbers(text, question):
         return f"invents the number {number!r}"
+    # 第四季度 may become Q4, so a new code is an invention only where the question has no number.
     for code in codes(text):
         if not has_code(question, code.text) and not numbers(question):
             return f"invents the code {code.text!r}"
+    # English takes several times the characters of the Chinese.
     return lost_code(question, text) or malformed(question * 2, text)
 
 

@@ -38,8 +38,13 @@ class RedisStore:
         self._down_until: float | None = None
 
     async def get(self, key: str) -> tuple[str, float] | None:
-        name = _PREFIX + key
-        found = await self._use(lambda: self._client.pipeline(transaction=False).get(name).pttl(name).execute())
+        def read() -> Any:
+            both = self._client.pipeline(transaction=False)
+            both.get(_PREFIX + key)
+            both.pttl(_PREFIX + key)
+            return both.execute()
+
+        found = await self._use(read)
         if not found or found[0] is None or found[1] <= 0:
             return None
         return found[0].decode(errors="replace"), found[1] / 1000

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from querylift.errors import ModelError
@@ -12,6 +13,7 @@ from querylift.llm.reply_lines import bare, content_lines, is_list_item, is_refu
 UNCHANGED = "<UNCHANGED>"
 
 _LONGEST = 50_000  # Only a runaway model says more, and the rest is not read.
+_MOST_OPENINGS = 50
 _THOUGHT_OPENS = re.compile(r"<(?:think|thinking|reasoning)>", re.I)
 _THOUGHT_CLOSES = re.compile(r"</(?:think|thinking|reasoning)>", re.I)
 _UNCHANGED = re.compile(
@@ -108,7 +110,7 @@ def parse_score(text: str, scale: float = 1.0) -> float | None:
 def parse_object(text: str) -> dict[str, Any] | None:
     """The first JSON object in a reply, or as much of it as is whole."""
     text = without_reasoning(text[:_LONGEST])
-    for opening in re.finditer(r"\{", text):
+    for opening in islice(re.finditer(r"\{", text), _MOST_OPENINGS):
         if value := read_json(text, opening.start())[0]:
             return dict(value)
     return {} if re.search(r"\{\s*\}", text) else None
