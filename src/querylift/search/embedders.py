@@ -18,6 +18,8 @@ from querylift.types import Embedder
 from querylift.waiting import call
 
 _PROVIDERS = ("openai", "ollama", "vllm", "llamacpp", "dashscope")
+# A batch of passages can take minutes on a CPU. A query is cut short by its search's own deadline.
+_TIMEOUT_S = 600.0
 
 
 def open_embedder(source: Any) -> Embedder:
@@ -107,7 +109,8 @@ class HttpEmbedder:
         url = url.rstrip("/")
         if "/embeddings" not in url:
             url += "/v1/embeddings" if url.count("/") == 2 else "/embeddings"
-        self._endpoint = Endpoint(url=url, body={"model": "{model}", "input": "{texts}"}, headers=headers, path="data")
+        body = {"model": "{model}", "input": "{texts}"}
+        self._endpoint = Endpoint(url=url, body=body, headers=headers, path="data", timeout_s=_TIMEOUT_S)
         self._model, self._batch_size = model, batch_size
         self._query_prefix, self._document_prefix = query_prefix, document_prefix
 
