@@ -48,10 +48,10 @@ class Endpoint:
         self._closed = False
         self._open()
 
-        import anyio
+        from anyio.lowlevel import checkpoint
 
         # The SDKs load anyio's backend on their first request, which would spend that call's deadline.
-        asyncio.run_coroutine_threadsafe(anyio.sleep(0), self._home).result()
+        asyncio.run_coroutine_threadsafe(checkpoint(), self._home).result()
 
     def _open(self) -> None:
         self._client, self._home, self._pid = self._build_client(), _loop(os.getpid()), os.getpid()
