@@ -178,3 +178,18 @@ def test_what_the_user_made_is_not_closed():
 def test_a_search_needs_a_retriever():
     with pytest.raises(ConfigError, match="retriever="):
         Rewriter(model=StandInModel()).search(QUERY)
+
+
+@pytest.mark.integration
+def test_a_forked_child_can_use_its_parents_rewriter_and_exit():
+    code = """
+import os, signal
+from querylift import Rewriter, Turn
+rewriter, turn = Rewriter(), ("Is it free?", [Turn("user", "What is Slack?")])
+expected = rewriter.rewrite(*turn).variants
+if child := os.fork():
+    raise SystemExit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+signal.alarm(20)
+assert rewriter.rewrite(*turn).variants == expected
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -7,6 +7,7 @@
 Each name loads on first use, so that importing the package costs nothing.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +40,10 @@ __all__ = [
     "Verdict",
     "check_rewrite",
 ]
+
+# Unless this is set before it loads, onnxruntime reports usage to its maker, from a thread that also hangs a forked
+# child at exit.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _HOMES = {"Rewriter": "rewriter", "check_rewrite": "resolve.guard"}
 

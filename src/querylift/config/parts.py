@@ -1,13 +1,11 @@
 """From settings to steps and a searcher."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from querylift.config.functions import load_function
+from querylift.config.model import open_model
 from querylift.config.pool import Pool
 from querylift.config.services import open_embedder, open_llm, open_searcher
 from querylift.config.settings import Settings
@@ -15,14 +13,11 @@ from querylift.errors import ConfigError
 from querylift.expand import build_steps, uses_llm
 from querylift.expand.terms import Terms
 from querylift.files.glossaries import read_glossary
-from querylift.resolve.builtin import BuiltinModel
 from querylift.resolve.funnel import Resolve
-from querylift.resolve.guard import check_rewrite
 from querylift.resolve.llm_writer import LLMWriter
-from querylift.resolve.rules import is_small_talk
 from querylift.search.options import construct
 from querylift.text.glossary import Glossary
-from querylift.types import LLM, Embedder, Step, Turn
+from querylift.types import LLM, Embedder, Step
 
 if TYPE_CHECKING:
     from querylift.search import Searcher
@@ -92,35 +87,8 @@ def _resolve(settings: Settings, llm: LLM | None, pool: Pool) -> Resolve:
         replace_above=settings.replace_above,
         sure_above=settings.sure_above,
         paraphrase=settings.paraphrase,
-        model=pool.get(_open_model, settings.model),
+        model=pool.get(open_model, settings.model),
     )
-
-
-def _open_model(source: Any) -> BuiltinModel:
-    _warm_up()
-    if source is None:
-        return _shipped_model(os.getpid())
-    if isinstance(source, str | os.PathLike):
-        return BuiltinModel(Path(source).expanduser())
-    if not hasattr(source, "sure_above"):
-        raise ConfigError(
-            "The setting 'model' is the folder of a trained querylift model. For a chat model, use 'llm'."
-        )
-    model: BuiltinModel = source
-    return model
-
-
-def _warm_up() -> None:
-    """The rules and the guard read their word lists on first use, which must not fall inside a user's deadline."""
-    for query, rewrite, said in (("它呢？", "年假有几天？", "年假有15天"), ("Is it?", "Is Sync free?", "2 GB of Sync")):
-        is_small_talk(query)
-        check_rewrite(query, rewrite, [Turn("user", said)])
-
-
-@lru_cache(maxsize=1)
-def _shipped_model(pid: int) -> BuiltinModel:
-    """One for each process, however many Rewriters it builds. A forked child has lost the parent's threads."""
-    return BuiltinModel()
 
 
 def _open_glossary(source: Any) -> Glossary:

@@ -1,7 +1,6 @@
 """Opens what a set-up talks to: its LLM, embedder, store and reranker."""
 
 import os
-import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +13,7 @@ from querylift.llm.breaker import Breaker
 from querylift.llm.cache import CachedLLM, DiskStore, MemoryStore, SemanticIndex, Store
 from querylift.llm.redis_store import RedisStore
 from querylift.search.hybrid import stores_of
+from querylift.search.keys import Keys
 from querylift.types import LLM, Embedder
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def _with_embedder(store: Any, shared: Embedder | None, pool: Pool) -> Any:
 
 
 def _connected(source: Any, url: str | None, pool: Pool) -> LLM:
-    llm = pool.get(connect, source, url and _from_environment(url))
+    llm = pool.get(connect, source, url and Keys().expand(url))
     return pool.own(llm) if _is_ours(source) else llm
 
 
@@ -91,14 +91,5 @@ def _cached(llm: LLM, cache: Cache, embedder: Embedder | None, pool: Pool) -> LL
         path = None if cache.disk is True else os.fspath(cache.disk)
         stores.append(DiskStore(path, max_mb=cache.max_mb))
     if cache.redis:
-        stores.append(pool.own(RedisStore(_from_environment(cache.redis))))
+        stores.append(pool.own(RedisStore(Keys().expand(cache.redis))))
     return CachedLLM(llm, stores=stores, ttl_s=cache.ttl_s, semantic=SemanticIndex(embedder) if embedder else None)
-
-
-def _from_environment(text: str) -> str:
-    def value(found: re.Match[str]) -> str:
-        if found[1] not in os.environ:
-            raise ConfigError(f"The settings use ${{{found[1]}}}, and the environment has no such variable. Set it.")
-        return os.environ[found[1]]
-
-    return re.sub(r"\$\{(\w+)\}", value, text)
