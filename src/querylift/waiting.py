@@ -35,6 +35,9 @@ class _Background:
         self._idle: list[queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]]] = []
         self._unfinished: set[Future[Any]] = set()
 
+    def __len__(self) -> int:
+        return len(self._unfinished)
+
     def drain(self) -> None:
         """Give abandoned jobs a moment to end: a thread that is in native code as Python exits can abort it."""
         wait(self._unfinished.copy(), timeout=_EXIT_SECONDS)
@@ -93,6 +96,11 @@ if hasattr(os, "register_at_fork"):
 def background_loop() -> asyncio.AbstractEventLoop:
     """The loop behind every sync method. It starts on first use, and afresh in a forked child."""
     return _background.loop()
+
+
+def blocking_jobs() -> int:
+    """How many sync calls are running in threads, those that nobody waits for any more included."""
+    return len(_background)
 
 
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:

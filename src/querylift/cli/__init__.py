@@ -13,6 +13,7 @@ from querylift.cli.demo import demo
 from querylift.cli.groups import with_groups
 from querylift.cli.rewrite import rewrite
 from querylift.cli.search import search
+from querylift.cli.serve import serve
 from querylift.errors import ConfigError, InputError, QueryliftError
 
 app = typer.Typer(
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (demo, rewrite, search):
+for command in (demo, rewrite, search, serve):
     app.command()(with_groups(command))
 app.add_typer(glossary.app, name="glossary")
 

@@ -45,6 +45,11 @@ class Breaker:
         """It is "open" from the failure that trips it until a call succeeds again."""
         return "open" if self._failed_in_a_row >= self._failures else "closed"
 
+    @property
+    def resting(self) -> bool:
+        """Whether a call made now would leave `llm` alone."""
+        return self.state == "open" and time.monotonic() < self._next_trial
+
     async def complete(
         self,
         messages: Sequence[Message],
