@@ -65,6 +65,14 @@ class Endpoint:
         except LookupError as error:
             raise RetrievalError(f"The reply of {self.name} has nothing at '{self._path}': {error}.") from None
 
+    async def prepare(self) -> None:
+        """Make the client now, so that the first call is not charged for it."""
+        await self._client()
+
+    def redact(self, text: str) -> str:
+        """The text without the keys of the URL and headers, for a reply that echoes them."""
+        return self._keys.redact(text)
+
     async def aclose(self) -> None:
         clients, self._clients = self._clients, {}
         for loop, client in clients.items():
