@@ -7,6 +7,7 @@ from typing import Any
 
 from querylift.errors import InputError
 from querylift.files import cells
+from querylift.files.columns import Columns
 from querylift.files.records import json_values
 from querylift.files.rows import OnError, Row, RowError, report
 from querylift.files.sources import PathLike, display_name, read_text, suffix_of
@@ -66,8 +67,26 @@ def read_turns(
 
     A repeated id is a bad row. With `unique_ids=False` it is allowed, and memory stays constant.
     """
+    return _turns(read_table(path, _FIELDS, columns=columns, sheet=sheet, on_error=on_error), unique_ids, on_error)
+
+
+def turns_from(records: Iterable[Mapping[str, Any]], name: str) -> Iterator[LabelledTurn]:
+    """The turns of rows that are already in memory. `name` stands for the file in messages."""
+    wanted = Columns(_FIELDS, ("query",))
+
+    def row(number: int, record: Mapping[str, Any]) -> Row:
+        rest = dict(record) if isinstance(record, Mapping) else {"query": record}
+        values = {field: rest.pop(header) for field, header in wanted.assign(list(rest)).items()}
+        if cells.is_blank(values.get("query")):
+            raise RowError(name, number, "the query is missing")
+        return Row(name, number, number, values, rest)
+
+    return _turns((row(*numbered) for numbered in enumerate(records, 1)), True, None)
+
+
+def _turns(rows: Iterable[Row], unique_ids: bool, on_error: OnError) -> Iterator[LabelledTurn]:
     seen: dict[str, int] = {}
-    for row in read_table(path, _FIELDS, columns=columns, sheet=sheet, on_error=on_error):
+    for row in rows:
         try:
             turn = _turn(row)
             if unique_ids and turn.id in seen:

@@ -47,7 +47,7 @@ class LLMWriter:
             self._prompt,
             query,
             lambda reply: parse_rewrite(reply, query),
-            fields={"history": _transcript(history, language(query))},
+            fields={"history": transcript(history, language(query))},
             max_tokens=96 + 2 * estimate_tokens(query),
             deadline=context.deadline,
             # What even the loose guard turns down is not worth caching: the next try may do better.
@@ -60,10 +60,10 @@ class LLMWriter:
 def writer_messages(query: str, history: Sequence[Turn], prompt: Prompt | None = None) -> list[Message]:
     """Exactly what LLMWriter sends. A model fine-tuned on these should reply with the rewrite, or <UNCHANGED>."""
     spoken = language(query)
-    return (prompt or load_prompt("rewrite")).messages(spoken, query=query, history=_transcript(history, spoken))
+    return (prompt or load_prompt("rewrite")).messages(spoken, query=query, history=transcript(history, spoken))
 
 
-def _transcript(history: Sequence[Turn], spoken: str) -> str:
+def transcript(history: Sequence[Turn], spoken: str) -> str:
     """The newest turns, one a line, so that no text inside a turn can pass for another turn."""
     window = history[-_WINDOW_TURNS:]
     return "\n".join(

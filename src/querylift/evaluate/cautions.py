@@ -1,0 +1,31 @@
+"""What a reader must know before trusting a report's figures."""
+
+from collections.abc import Iterator, Sequence
+
+from querylift.evaluate.outputs import Output
+from querylift.evaluate.summary import Result
+
+
+def about_outputs(name: str, outputs: Sequence[Output]) -> Iterator[str]:
+    if errors := [output.error for output in outputs if output.error]:
+        yield f"{name}: {len(errors):,} of {len(outputs):,} queries failed, and count as misses. The first: {errors[0]}"
+    if events := [found[0] for output in outputs if (found := output.fallbacks())]:
+        first = f"{events[0].step}: {events[0].reason}"
+        yield f"{name}: a step failed or was late on {len(events):,} of {len(outputs):,} queries. The first: {first}"
+
+
+def about_result(name: str, result: Result) -> Iterator[str]:
+    if result.comparisons:
+        measure, comparison = next(iter(result.comparisons.items()))
+        if comparison.too_small:
+            low, high = (f"{end * 100:+.1f}" for end in comparison.interval)
+            yield (
+                f"{name}: the set is too small to tell. Over {comparison.n:,} turns, the change in {measure} is probably "
+                f"somewhere from {low} to {high} points. Add more turns."
+            )
+    for measure, figure in result.measures.items():
+        if figure.unjudged and measure in ("intent_preservation", "answered"):
+            yield (
+                f"{name}: {measure} leaves out {figure.unjudged:,} turns that were not judged. "
+                "An English-only model does not judge Chinese, and an LLM must answer yes or no."
+            )
