@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from querylift.waiting import call, run_sync, until
+from querylift.waiting import blocking_jobs, call, call_in_turn, run_sync, until
 
 
 async def double(number):
@@ -77,7 +77,7 @@ def test_until_does_not_wait_for_a_hanging_clean_up():
 def test_a_forked_child_works_and_a_hung_call_does_not_block_exit():
     script = """
 import contextlib, os, time
-from querylift.waiting import call, run_sync, until
+from querylift.waiting import blocking_jobs, call, call_in_turn, run_sync, until
 with contextlib.suppress(TimeoutError):
     run_sync(until(time.monotonic() + 0.05, call(time.sleep, 600)))
 run_sync(call(abs, -1))
@@ -86,3 +86,13 @@ if os.fork() == 0:
 print(os.waitstatus_to_exitcode(os.wait()[1]))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60).stdout == "7\n"
+
+
+def test_a_call_that_is_abandoned_before_its_turn_never_runs():
+    lock, ran, before = threading.Lock(), [], blocking_jobs()
+    with lock, pytest.raises(TimeoutError):
+        run_sync(asyncio.wait_for(call_in_turn(lock, ran.append, "late"), 0.02))
+    run_sync(call_in_turn(lock, ran.append, "wanted"))
+    while blocking_jobs() > before:
+        time.sleep(0.01)
+    assert ran == ["wanted"]

@@ -125,6 +125,20 @@ async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
     return await result if inspect.isawaitable(result) else result
 
 
+async def call_in_turn(lock: threading.Lock, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """`call` a sync function under a lock. If the caller has stopped waiting when its turn comes, it never runs."""
+    abandoned = threading.Event()
+
+    def in_turn() -> Any:
+        with lock:
+            return None if abandoned.is_set() else function(*args, **kwargs)
+
+    try:
+        return await call(in_turn)
+    finally:
+        abandoned.set()
+
+
 async def until(deadline: float | None, work: Awaitable[T]) -> T:
     """Await `work`, or raise TimeoutError at `deadline`, a moment on `time.monotonic()`.
 

@@ -1,8 +1,5 @@
 import asyncio
-import shutil
 import signal
-import socket
-import subprocess
 import sys
 import time
 
@@ -12,34 +9,6 @@ from scripted import ScriptedLLM
 from querylift.errors import ConfigError, MissingExtraError
 from querylift.llm.cache import CachedLLM
 from querylift.llm.redis_store import RedisStore
-
-
-class Redis:
-    def __init__(self, folder):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
-        self.url, self.folder = f"redis://127.0.0.1:{self.port}/0", folder
-
-    def start(self):
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True)
-        assert any("Ready to accept" in line for line in self.process.stdout)
-
-    def stop(self):
-        self.process.kill()
-        self.process.communicate()
-
-
-@pytest.fixture
-def redis(tmp_path):
-    pytest.importorskip("redis")
-    if not shutil.which("redis-server"):
-        pytest.skip("needs redis-server")
-    server = Redis(tmp_path)
-    server.start()
-    yield server
-    server.stop()
 
 
 def worker(redis, reply, **options):

@@ -15,7 +15,7 @@ from querylift.search.index import Array
 from querylift.search.local_models import load_model
 from querylift.search.options import construct
 from querylift.types import Embedder
-from querylift.waiting import call
+from querylift.waiting import call, call_in_turn
 
 _PROVIDERS = ("openai", "ollama", "vllm", "llamacpp", "dashscope")
 # A batch of passages can take minutes on a CPU. A query is cut short by its search's own deadline.
@@ -65,17 +65,18 @@ class LocalEmbedder:
         self.name = model
         self._model = load_model("SentenceTransformer", model, "embedder")
         self._query_prefix, self._document_prefix = query_prefix, document_prefix
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # Its tokenizer cannot be used by two threads at once.
 
     async def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:
-        return list(await call(self._encode, self._model.encode_query, texts, self._query_prefix))
+        return list(await call_in_turn(self._lock, self._encode, self._model.encode_query, texts, self._query_prefix))
 
     async def embed_documents(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:
-        return list(await call(self._encode, self._model.encode_document, texts, self._document_prefix))
+        return list(
+            await call_in_turn(self._lock, self._encode, self._model.encode_document, texts, self._document_prefix)
+        )
 
     def _encode(self, encode: Callable[..., Any], texts: Sequence[str], prefix: str | None) -> Any:
-        with self._lock:  # Its tokenizer cannot be used by two threads at once.
-            return encode(list(texts), prompt=prefix, show_progress_bar=False).tolist()
+        return encode(list(texts), prompt=prefix, show_progress_bar=False).tolist()
 
 
 class HttpEmbedder:

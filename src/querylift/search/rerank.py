@@ -11,7 +11,7 @@ from querylift.search.endpoint import Endpoint
 from querylift.search.local_models import load_model
 from querylift.search.options import construct
 from querylift.types import Hit
-from querylift.waiting import call
+from querylift.waiting import call, call_in_turn
 
 
 @runtime_checkable
@@ -50,14 +50,11 @@ class CrossEncoder:
 
     def __init__(self, *, model: str) -> None:
         self._model = load_model("CrossEncoder", model, "reranker")
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # Its tokenizer cannot be used by two threads at once.
 
     async def score(self, query: str, texts: Sequence[str]) -> Sequence[float]:
-        return list(await call(self._predict, [(query, text) for text in texts]))
-
-    def _predict(self, pairs: list[tuple[str, str]]) -> Any:
-        with self._lock:  # Its tokenizer cannot be used by two threads at once.
-            return self._model.predict(pairs, show_progress_bar=False)
+        pairs = [(query, text) for text in texts]
+        return list(await call_in_turn(self._lock, self._model.predict, pairs, show_progress_bar=False))
 
 
 class HttpReranker:

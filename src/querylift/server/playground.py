@@ -34,7 +34,7 @@ def add_playground(app: FastAPI, service: Service) -> None:
     if sample := rewriter.parts.searcher is None:
         rewriter = rewriter.derive(retriever=list(read_corpus(handbook.PASSAGES)))
     examples = [
-        {"query": turn.query, "history": turn.history, "right": turn.ground_truth_ids}
+        {"query": turn.query, "history": turn.history, "kind": turn.kind, "right": turn.ground_truth_ids}
         for turn in read_turns(handbook.DEMO)
     ]
 

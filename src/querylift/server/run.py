@@ -2,6 +2,7 @@
 
 import ipaddress
 import logging
+import multiprocessing
 import os
 import signal
 import socket
@@ -9,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from multiprocessing.synchronize import Semaphore
 from typing import Any
 
 import uvicorn
@@ -24,8 +26,8 @@ from querylift.server.app import create_app
 from querylift.server.options import KEY_VARIABLE, Options
 from querylift.server.schemas import MAX_DEADLINE_MS
 
-# A busy machine must not have its workers taken for hung while they load.
-_WORKER_SILENCE_S = 60
+# A worker on a busy machine must not be taken for hung.
+_WORKER_SILENCE_S = 20
 # Longer than load balancers keep an idle connection, or they would reuse one just as it closes.
 _KEEP_ALIVE_S = 75
 
@@ -43,11 +45,7 @@ def serve(settings: Settings, options: Options, on_ready: Callable[[str], None])
             return uvicorn.Server(config).run([listener])
         with tempfile.TemporaryDirectory(prefix="querylift-metrics-") as folder:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-            workers = _Workers(_config(partial(_worker_app, settings, options), settings, options), listener, announce)
-            workers.run()
-        if any(worker.exitcode == STARTUP_FAILURE for worker in workers.processes):
-            raise ConfigError("A worker could not start, for the reason above.")
-        return None
+            return _Workers(settings, options, listener, announce).run()
 
 
 def _bind(options: Options) -> socket.socket:
@@ -93,34 +91,53 @@ def _config(app: Any, settings: Settings, options: Options) -> uvicorn.Config:
     )
 
 
-def _worker_app(settings: Settings, options: Options) -> FastAPI:
+def _worker_app(settings: Settings, options: Options, loaded: Semaphore) -> FastAPI:
     logging.basicConfig(format="Warning: %(message)s")
     try:
-        return create_app(Rewriter(**dict(settings)), options)
+        app = create_app(Rewriter(**dict(settings)), options)
     except QueryliftError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(STARTUP_FAILURE)
+    loaded.release()
+    return app
 
 
 class _Workers(Multiprocess):
-    """uvicorn's supervisor, which replaces a worker that dies."""
+    """uvicorn's supervisor, which replaces a worker that dies or hangs."""
 
-    def __init__(self, config: uvicorn.Config, listener: socket.socket, announce: Callable[[], None]) -> None:
-        super().__init__(config, [listener])
-        self._announce: Callable[[], None] | None = announce
-        self._pids: set[int | None] = set()
+    def __init__(
+        self, settings: Settings, options: Options, listener: socket.socket, announce: Callable[[], None]
+    ) -> None:
+        self._loaded = multiprocessing.get_context("spawn").Semaphore(0)
+        self._loading, self._listener, self._announce = options.workers, listener, announce
+        self._failed = False
+        super().__init__(_config(partial(_worker_app, settings, options, self._loaded), settings, options), [listener])
+
+    def run(self) -> None:
+        super().run()
+        if self._failed or any(worker.exitcode == STARTUP_FAILURE for worker in self.processes):
+            raise ConfigError("A worker could not start. Its reason, if it gave one, is above.")
 
     def keep_subprocess_alive(self) -> None:
+        if self._loading:
+            return self._watch_loading()
+        before = {worker.pid for worker in self.processes}
         super().keep_subprocess_alive()
-        alive = {worker.pid for worker in self.processes}
-        for pid in self._pids - alive:
+        for pid in before - {worker.pid for worker in self.processes}:
             mark_process_dead(pid)  # type: ignore[no-untyped-call]
-        self._pids = alive
-        if self._announce and not self.should_exit.is_set() and all(one.is_ready() for one in self.processes):
-            self._announce()
-            self._announce = None
+        return None
 
     def terminate_all(self) -> None:
         super().terminate_all()
-        for listener in self.sockets:
-            listener.close()  # Left open, it would take connections that no worker will ever read.
+        self._listener.close()  # Left open, it would take connections that no worker will ever read.
+
+    def _watch_loading(self) -> None:
+        """Loading may take any time, and what ends a worker now would end its replacement too."""
+        while self._loading and self._loaded.acquire(block=False):
+            self._loading -= 1
+        if any(worker.exitcode is not None for worker in self.processes):
+            self._failed = not self.should_exit.is_set()
+            self.should_exit.set()
+        elif not self._loading:
+            self._listener.listen(self.config.backlog)
+            self._announce()

@@ -27,6 +27,8 @@ function fields(heading, schema, markRequired) {
   return table(heading, Object.entries(schema?.properties ?? {}).map(row));
 }
 
+const choices = (heading, schema) => element("div", "", element("h3", "", heading), schema.enum.join(", "));
+
 function command(path, example) {
   const key = api.security ? ' -H "Authorization: Bearer $QUERYLIFT_API_KEY"' : "";
   const body = `-H 'Content-Type: application/json'${key} \\\n  -d '${JSON.stringify(example)}'`;
@@ -47,5 +49,5 @@ const errors = Object.entries(api.paths["/v1/search"].post.responses).filter(([c
 const types = Object.entries(api.components.schemas).filter(([name]) => !name.endsWith("Request"));
 byId("routes").append(
   card("Errors", table('{"error": "..."}', errors.map(([code, { description }]) => [code, "", description]))),
-  card("Types", ...types.map(([name, schema]) => schema.enum ? table(name, [["", "", schema.enum.join(", ")]]) : fields(name, schema))),
+  card("Types", ...types.map(([name, type]) => (type.enum ? choices(name, type) : fields(name, type)))),
 );

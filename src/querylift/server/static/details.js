@@ -3,7 +3,7 @@
 import { byId, element } from "./page.js";
 import { say } from "./words.js";
 
-const milliseconds = (ms) => `${ms.toFixed(ms < 100 ? 1 : 0)} ms`;
+const milliseconds = (ms) => `${ms.toFixed(ms < 1 ? 2 : ms < 100 ? 1 : 0)} ms`;
 const wentWrong = (event) => event.outcome === "failed" || event.outcome === "late";
 
 function fill(id, rows, otherwise) {

@@ -23,7 +23,7 @@ export function showFunnel({ status, trace, dependence }) {
     const stopped = steps.includes(deciding?.step);
     const event = stopped ? deciding : events.findLast((one) => steps.includes(one.step));
     const verdict = stopped && element("em", "", say(tone === "good" ? "accepted" : "stopped"));
-    const heading = element("div", "row", element("b", "", `${index + 1}  ${say(name)}`), verdict);
+    const heading = element("div", "row", element("b", "", element("i", "", String(index + 1)), say(name)), verdict);
     const summary = !event ? "unreached" : stopped && tone !== "good" ? status : `${event.step}.${event.outcome}`;
     const detail = stopped && (tone === "warn" || tone === "bad") && element("small", "", event.reason);
     const state = stopped ? `stopped ${tone}` : event ? "" : "unreached";

@@ -110,7 +110,9 @@ async function start() {
   translatePage();
   setup = await call("playground/setup");
   for (const one of setup.examples) {
-    byId("examples").append(Object.assign(element("button", "", one.query), { onclick: () => load(one) }));
+    const kind = element("small");
+    kind.dataset.say = one.kind;
+    byId("examples").append(Object.assign(element("button", "row", one.query, kind), { onclick: () => load(one) }));
   }
   onSubmit(byId("conversation"), run, byId("query"));
   onSubmit(byId("correction"), exportTurn, byId("corrected"));
