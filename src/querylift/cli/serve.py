@@ -22,7 +22,7 @@ def serve(
         int, Option(min=0, metavar="N", help="Turns that may wait for a worker's model. More get 503.")
     ] = Options.max_queue,
     grace_s: Annotated[
-        float, Option(min=0, max=600, metavar="N", help="Seconds after SIGTERM in which new requests are still taken.")
+        int, Option(min=0, metavar="N", help="Seconds after SIGTERM in which new requests are still taken.")
     ] = Options.grace_s,
     shadow: Annotated[bool, Option("--shadow", help="Return queries as they came, and record the rest.")] = False,
     decision_log: Annotated[

@@ -19,8 +19,8 @@ _EXAMPLE: Any = {"knowledge_id": "docs", "query": "parental leave", "retrieval_s
 
 
 class RetrievalSetting(BaseModel):
-    top_k: int = Field(5, ge=1, le=MAX_HITS)
-    score_threshold: float | None = Field(0, ge=0, le=1)
+    top_k: int = Field(default=5, ge=1, le=MAX_HITS)
+    score_threshold: float | None = Field(default=0, ge=0, le=1)
 
 
 class Condition(BaseModel):
@@ -77,7 +77,8 @@ def add_dify(app: FastAPI, service: Service) -> None:
         """Dify's external knowledge API. Register the service's address in Dify, which adds /retrieval itself."""
         if not body.query.strip():  # Dify tries a new connection with an empty query.
             return reply(Records([]))
-        setting, filter = body.retrieval_setting, body.metadata_condition and body.metadata_condition.to_filter()
+        setting = body.retrieval_setting
+        filter = body.metadata_condition.to_filter() if body.metadata_condition else None
         answer = await service.search(
             body.query, (), body.deadline(request), k=setting.top_k, filter=filter, rewrite=True
         )

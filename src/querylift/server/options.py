@@ -16,6 +16,6 @@ class Options:
     api_key: str = field(default="", repr=False)
     allow_no_key: bool = False
     max_queue: int = 64
-    grace_s: float = 1.0
+    grace_s: int = 1
     shadow: bool = False
     decision_log: Path | None = None
