@@ -59,9 +59,8 @@ def main() -> None:
         seconds = time.perf_counter() - started
     usage, report = resource.getrusage(resource.RUSAGE_CHILDREN), json.loads(done.stdout)
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(
-        f"{report['data']['turns']:,} outputs: {seconds:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU), {megabytes:.0f} MB"
-    )
+    cpu = usage.ru_utime + usage.ru_stime
+    print(f"{report['data']['turns']:,} outputs: {seconds:.1f} s ({cpu:.1f} s of CPU), {megabytes:.0f} MB")
     print("The target for 100,000 is under 60 s and 1 GB.")
     print({name: round(report["measures"][name]["mean"], 3) for name in ("resolution", "over_rewriting", "BLEU")})
 

@@ -20,8 +20,8 @@ def about_result(name: str, result: Result) -> Iterator[str]:
         if comparison.too_small:
             low, high = (f"{end * 100:+.1f}" for end in comparison.interval)
             yield (
-                f"{name}: the set is too small to tell. Over {comparison.n:,} turns, the change in {measure} is probably "
-                f"somewhere from {low} to {high} points. Add more turns."
+                f"{name}: the set is too small to tell. Over {comparison.n:,} turns, the change in {measure} "
+                f"is probably somewhere from {low} to {high} points. Add more turns."
             )
     for measure, figure in result.measures.items():
         if figure.unjudged and measure in ("intent_preservation", "answered"):

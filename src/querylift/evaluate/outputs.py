@@ -1,16 +1,18 @@
 """What a pipeline made of one turn, whether it ran just now or left a file."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from querylift.errors import InputError, RetrievalError
+from querylift.files.cells import as_list
 from querylift.files.datasets import LabelledTurn
 from querylift.files.rows import Row, RowError
 from querylift.files.sources import display_name
 from querylift.files.tables import read_table
-from querylift.search.records import read_hits
+from querylift.search.records import read_hit
 from querylift.types import Event, Rewrite, Status, Usage, Variant
 
 _STATUSES = frozenset(Status)
@@ -53,7 +55,7 @@ class Output:
             trace=tuple(trace),
             usage=Usage(**usage) if usage else None,
             ms=None if ms in (None, "") else float(str(ms)),
-            hits=None if hits in (None, "") else tuple(dict.fromkeys(hit.id for hit in read_hits(hits))),
+            hits=None if hits in (None, "") else _ids(hits),
         )
 
     def to_search(self, query: str) -> Rewrite:
@@ -94,6 +96,14 @@ def read_outputs(path: str | os.PathLike[str], turns: Sequence[LabelledTurn]) ->
         raise InputError(f"{name} has no output for any turn of the data. Give it their ids, such as {turns[0].id!r}.")
     problems = {error.id: str(error) for error in bad}
     return [found.get(id) or Output(error=problems.get(id, f"{name} has no row with this id")) for id in queries]
+
+
+def _ids(hits: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(as_list(hits) if isinstance(hits, str) else map(_id, hits)))
+
+
+def _id(hit: object) -> str:
+    return sys.intern(hit if isinstance(hit, str) else read_hit(hit).id)
 
 
 def _output(row: Row) -> Output:
