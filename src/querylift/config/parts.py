@@ -41,7 +41,7 @@ def assemble(settings: Settings, pool: Pool) -> Parts:
     """Build everything now, taking from `pool` whatever has been loaded before."""
     embedder = open_embedder(settings.embedder, pool)
     llm = open_llm(settings, embedder, pool)
-    glossary = Glossary() if settings.glossary is None else pool.get(_open_glossary, settings.glossary)
+    glossary = Glossary() if settings.glossary is None else pool.get(open_glossary, settings.glossary)
     resolve = _resolve(settings, llm, pool)
     # Feedback and translate read the store. Without them, a mistake is reported before a corpus is indexed.
     reads_store = bool({"feedback", "translate"} & set(settings.expand))
@@ -91,7 +91,7 @@ def _resolve(settings: Settings, llm: LLM | None, pool: Pool) -> Resolve:
     )
 
 
-def _open_glossary(source: Any) -> Glossary:
+def open_glossary(source: Any) -> Glossary:
     names = isinstance(source, list | tuple) and not any(isinstance(item, list | tuple | Mapping) for item in source)
     return read_glossary(*source) if names else read_glossary(source)
 

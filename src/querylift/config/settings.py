@@ -28,7 +28,7 @@ class _Table(BaseModel):
             for name in values:
                 if is_secret_name(str(name)):
                     raise ConfigError(f"'{name}' is no setting. Keys come from the environment, as OPENAI_API_KEY.")
-                _check_name(name, cls.model_fields, cls.kind)
+                check_name(name, cls.model_fields, cls.kind)
         return values
 
 
@@ -133,7 +133,7 @@ class Settings(_Table):
         return (Cache() if cache else None) if isinstance(cache, bool) else cache
 
 
-def _check_name(name: object, choices: Iterable[str], kind: str) -> None:
+def check_name(name: object, choices: Iterable[str], kind: str) -> None:
     """Refuse a name that is not among the choices, with the likeliest one and all the rest."""
     if name not in (choices := list(choices)):
         guess = "".join(f" Did you mean '{close}'?" for close in get_close_matches(str(name).lower(), choices, n=1))
