@@ -61,6 +61,7 @@ def test_the_summary_and_both_reports(cli, url):
     "output", ["v.xlsx", "v.csv", "v.json --format promptfoo", "v.jsonl --format ragas", "v.json --format deepeval"]
 )
 def test_every_output_of_augment_gives_the_same_cases(cli, url, output):
+    Path("questions.csv").write_text(SHEET + "How much does Harbor Drive cost?,,5 dollars,price\n", encoding="utf-8")
     for name in ("plain.jsonl", output):
         assert cli("augment", "questions.csv", "-g", "surface,follow-up", "-n", 4, "-o", *name.split()).code == 0
     cases = read_cases(output.split()[0])

@@ -76,7 +76,9 @@ class Report:
             return f"FAIL: nothing was measured, since {cause}."
         if self.pass_mark is not None:
             word, verb = ("PASS", "meets") if self.passed else ("FAIL", "is below")
-            return f"{word}: the pass rate of {percent(rate)} {verb} the mark of {percent(self.pass_mark)}."
+            wrong = self.originals["wrong"]
+            aside = f" Left out: {wrong:,} of {len(self.questions):,} originals, answered wrongly." if wrong else ""
+            return f"{word}: the pass rate of {percent(rate)} {verb} the mark of {percent(self.pass_mark)}.{aside}"
         if self.troubles:
             return f"FAIL: {self.troubles.total():,} of the wordings got no verdict. The pass rate is {percent(rate)}."
         return f"The pass rate is {percent(rate)}. No pass mark was set."
