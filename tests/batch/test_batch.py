@@ -29,10 +29,42 @@ def run(source, output, settings="", stop_after=None):
     return written
 
 
-def test_records_keep_their_order_and_only_a_few_rows_are_held(source):
-    rows = read_rows(source)
-    assert next(process(rows, echo, concurrency=4))["id"] == "0"
-    assert [record["query"] for record in process(rows, echo, concurrency=4)][-16:] == [f"q{n}" for n in range(4, 20)]
+def test_rows_run_ahead_of_a_slow_one_but_keep_their_order_and_only_a_few_are_held(source):
+    source.write_text("".join(f'{{"query": "q{number}"}}\n' for number in range(100)))
+    read, running, most, later_row_done = [], set(), [], asyncio.Event()
+
+    async def work(query, history):
+        running.add(query)
+        most.append(len(running))
+        await asyncio.wait_for(later_row_done.wait() if query == "q0" else asyncio.sleep(0), 30)
+        if query == "q10":
+            later_row_done.set()
+        running.remove(query)
+        return {"query": query}
+
+    rows = (read.append(row) or row for row in read_rows(source))
+    for number, record in enumerate(process(rows, work, concurrency=2)):
+        assert record["query"] == f"q{number}"
+        assert len(read) <= number + 16
+    assert (number, max(most)) == (99, 2)
+
+
+def test_a_long_stretch_of_bad_rows_does_not_stop_the_run(source):
+    source.write_text('{"query": "first"}\n' + "{cut\n" * 1500 + '{"query": "last"}\n')
+    records = list(process(read_rows(source), echo, concurrency=4))
+    assert ["error" in record for record in records] == [False, *[True] * 1500, False]
+
+
+def test_a_folder_is_read_part_by_part_and_is_no_place_for_the_output(tmp_path):
+    folder = tmp_path / "log"
+    (folder / "_temporary").mkdir(parents=True)
+    with pytest.raises(InputError, match="holds no JSONL or Parquet"):
+        next(read_rows(folder))
+    for name in ("b.jsonl", "a.jsonl", "_temporary/c.jsonl", "_SUCCESS"):
+        (folder / name).write_text(json.dumps({"query": name}))
+    assert [(row.id, row.text("query")) for row in read_rows(folder)] == [("1", "a.jsonl"), ("2", "b.jsonl")]
+    with pytest.raises(InputError, match="inside the input folder"):
+        run(folder, folder / "out.jsonl")
 
 
 def test_a_file_of_nothing_but_bad_rows_is_given_up(source):

@@ -100,7 +100,7 @@ def test_a_bad_row_is_reported_and_the_others_go_on(saved, name, text, number, p
         ("t.csv", "id,owner\n1,Li", "row 1: no query column; found 'id', 'owner'"),
         ("t.csv", "query,query\na,b", "two columns are named 'query'"),
         ("t.xlsx", "query\na", "cannot be read as a workbook"),
-        ("t.parquet", "PAR1", "not read as a table"),
+        ("t.pdf", "%PDF", "not read as a table"),
     ],
 )
 def test_a_fault_of_the_whole_file(saved, name, text, message):

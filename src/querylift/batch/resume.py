@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, get_type_hints
 
-from querylift.batch.rows import Record
+from querylift.batch.rows import Record, input_files
 from querylift.errors import InputError
+from querylift.files.parquet import parquet_schema, write_parquet
 from querylift.files.rows import Row, RowError
 from querylift.files.writing import check_output, json_line
+from querylift.types import Rewrite
 
 _FORMAT = 1
 
@@ -39,8 +41,7 @@ def resumable(path: Path, source: str | Path, rows: Iterator[Row | RowError], se
     may go on with the file. Without it, the file is written afresh.
     """
     marker = path.with_name(f"{path.name}.unfinished")
-    is_file = str(source) != "-" and Path(source).is_file()
-    check_output(path, source, formats=None)
+    _check_apart(path, source)
     if path.suffix.lower() in (".json", ".csv", ".tsv", ".xlsx", ".gz", ".parquet"):
         raise InputError(f"The output is JSON Lines, not {path.suffix}. End its name with .jsonl.")
     if path.exists() and not path.is_file():  # A pipe or a device has nothing to resume from.
@@ -49,7 +50,7 @@ def resumable(path: Path, source: str | Path, rows: Iterator[Row | RowError], se
         return
     job = {
         "version": _FORMAT,
-        "input": _digest(Path(source)) if is_file else "a stream",
+        "input": _digest(source),
         "settings": hashlib.sha256(settings.encode()).hexdigest(),
     }
     resuming = marker.exists() and path.exists() and path.stat().st_size > 0
@@ -66,9 +67,35 @@ def resumable(path: Path, source: str | Path, rows: Iterator[Row | RowError], se
     marker.unlink(missing_ok=True)
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+@contextmanager
+def resumable_parquet(
+    path: Path, source: str | Path, rows: Iterator[Row | RowError], settings: str
+) -> Iterator[Output]:
+    """`resumable` for rewrites in Parquet, which cannot be appended to: they gather in PATH.lines until the end."""
+    _check_apart(path, source)
+    schema = parquet_schema({"id": str, **get_type_hints(Rewrite), "error": str})
+    lines = path.with_name(f"{path.name}.lines")
+    with resumable(lines, source, rows, settings) as output:
+        yield output
+        with lines.open("rb") as written:
+            write_parquet(path, map(json.loads, written), schema)
+    lines.unlink()
+
+
+def _check_apart(path: Path, source: str | Path) -> None:
+    check_output(path, source, formats=None)
+    if (folder := Path(source).expanduser()).is_dir() and path.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{path} is inside the input folder, and would be read as a part of it. Write it elsewhere.")
+
+
+def _digest(source: str | Path) -> str:
+    digest = hashlib.sha256()
+    for path in input_files(source):
+        if str(path) == "-" or not path.expanduser().is_file():
+            return "a stream"
+        with path.expanduser().open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
 
 
 def _check_same_job(marker: Path, job: Record) -> None:

@@ -9,39 +9,66 @@ from typing import Any
 
 from querylift.errors import InputError, QueryliftError
 from querylift.files.rows import Row, RowError
-from querylift.files.tables import read_table
+from querylift.files.sources import suffix_of
+from querylift.files.tables import scan_table
 from querylift.types import Turn
 from querylift.waiting import background_loop
 
 Record = dict[str, Any]
 Work = Callable[[str, tuple[Turn, ...]], Coroutine[Any, Any, Record]]
 
-_MOST_BAD_IN_A_ROW = 1000
+_PART_SUFFIXES = (".jsonl", ".ndjson", ".parquet")
+_MOST_BAD_AT_THE_START = 1000
+# Most rows leave the funnel at once. Without room to run ahead, they would all wait behind one slow row.
+_ROWS_AHEAD = 8
 
 
-def read_rows(path: str | Path) -> Iterator[Row | RowError]:
-    """Every row of a table with a query, and perhaps an id and a history. A bad row is an error in its place."""
-    bad: deque[RowError] = deque()
+def input_files(source: str | Path) -> list[Path]:
+    """The file, or the parts in a folder in name order, less the markers and drafts that Spark and others leave."""
+    folder = Path(source).expanduser()
+    if str(source) == "-" or not folder.is_dir():
+        return [Path(source)]
+    parts = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if suffix_of(path) in _PART_SUFFIXES and path.is_file()
+        if not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
+    ]
+    if not parts:
+        raise InputError(f"The folder {source} holds no JSONL or Parquet file.")
+    return parts
 
-    def hold(error: RowError) -> None:
-        bad.append(error)
-        if len(bad) == _MOST_BAD_IN_A_ROW:
-            raise InputError(f"{len(bad):,} rows in a row cannot be read, so the run stops. The first: {bad[0]}")
 
-    for row in read_table(path, ("id", "query", "history"), allow_blank=True, on_error=hold):
-        while bad:
-            yield bad.popleft()
-        yield row
-    yield from bad
+def read_rows(source: str | Path) -> Iterator[Row | RowError]:
+    """Every row of a file or folder, with a query and perhaps an id and a history. A bad one is an error in its place.
+
+    Rows with no id are numbered on from one part of a folder to the next.
+    """
+    count, only_bad = 0, True
+    for path in input_files(source):
+        for row in scan_table(path, ("id", "query", "history"), allow_blank=True, first_position=count + 1):
+            count, only_bad = count + 1, only_bad and isinstance(row, RowError)
+            if only_bad and count == _MOST_BAD_AT_THE_START:
+                raise InputError(f"None of the first {count:,} rows can be read, so the run stops. The last: {row}")
+            yield row
 
 
 def process(rows: Iterable[Row | RowError], work: Work, *, concurrency: int = 1) -> Iterator[Record]:
-    """One record for each row, in order: `{id, **work(query, history)}`, or `{id, error}` for a row that failed."""
+    """One record for each row, in order: `{id, **work(query, history)}`, or `{id, error}` for a row that failed.
+
+    With a `concurrency` of 1, each record is yielded before the next row is read.
+    """
+    slots, window = asyncio.Semaphore(concurrency), 1 if concurrency == 1 else concurrency * _ROWS_AHEAD
+
+    async def in_turn(row: Row | RowError) -> Record:
+        async with slots:
+            return await _record(row, work)
+
     flying: deque[Future[Record]] = deque()
     try:
         for row in rows:
-            flying.append(asyncio.run_coroutine_threadsafe(_record(row, work), background_loop()))
-            while flying and (len(flying) >= concurrency or flying[0].done()):
+            flying.append(asyncio.run_coroutine_threadsafe(in_turn(row), background_loop()))
+            while flying and (len(flying) >= window or flying[0].done()):
                 yield flying.popleft().result()
     except InputError:
         # The rest of the file is unreadable, but the rows before the damage are worth having.

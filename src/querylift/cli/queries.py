@@ -1,8 +1,9 @@
 """What `rewrite` and `search` share: they take one query with its history, or a file of rows."""
 
 import json
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -16,9 +17,11 @@ from querylift.errors import InputError
 if TYPE_CHECKING:
     from querylift.batch import Output, Record, Work
     from querylift.config import Settings
+    from querylift.files.rows import Row, RowError
     from querylift.types import Turn
 
 _CONCURRENCY_WITH_LLM = 8
+_MOST_CORES = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,14 +32,14 @@ class Queries:
     ] = None
     input: Annotated[
         Path | None,
-        Option("--input", "-i", metavar="FILE", help="Rows of id, query and history, or - for stdin. Gives JSONL."),
+        Option("--input", "-i", metavar="FILE", help="Rows of id, query and history: a file, a folder or -."),
     ] = None
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="FILE", help="Write the JSONL here. The same command resumes a killed run."),
     ] = None
     concurrency: Annotated[
-        int | None, Option(min=1, max=256, metavar="N", help="Rows at once. Default: 8 with an LLM, else 1.")
+        int | None, Option(min=1, max=256, metavar="N", help="Rows at once. Default: 8 with an LLM, else up to 4.")
     ] = None
 
     def __post_init__(self) -> None:
@@ -59,7 +62,21 @@ class Queries:
 
     def run_file(self, work: "Work", settings: "Settings", **job: object) -> None:
         """Write a record for each row, and exit 1 if any is an error. `job` is whatever else shapes the records."""
-        from querylift.batch import Output, process, read_rows, resumable
+        from querylift.batch import process
+
+        # A program on the other end of stdin may wait for each answer before it sends the next row.
+        cores = 1 if str(self.input) == "-" else min(os.cpu_count() or 1, _MOST_CORES)
+        concurrency = self.rows_at_once(settings, cores)
+        self.write_records(lambda rows, _: process(rows, work, concurrency=concurrency), settings, **job)
+
+    def rows_at_once(self, settings: "Settings", cores: int) -> int:
+        return self.concurrency or (_CONCURRENCY_WITH_LLM if settings.llm else cores)
+
+    def write_records(
+        self, engine: "Callable[[Iterator[Row | RowError], int], Iterable[Record]]", settings: "Settings", **job: object
+    ) -> None:
+        """`run_file` with any `engine`, which is given the rows that are left and how many came before them."""
+        from querylift.batch import Output, read_rows, resumable, resumable_parquet
 
         source = self.input or "-"
         rows = read_rows(source)
@@ -68,11 +85,12 @@ class Queries:
             output = Output(sys.stdout.buffer)
             if self.output and str(self.output) != "-":
                 signature = json.dumps([settings.to_dict(), job], sort_keys=True)
-                output = stack.enter_context(resumable(self.output.expanduser(), source, rows, signature))
+                is_parquet = self.output.suffix.lower() == ".parquet" and job["command"] == "rewrite"
+                open_output = resumable_parquet if is_parquet else resumable
+                output = stack.enter_context(open_output(self.output.expanduser(), source, rows, signature))
             if output.done:
                 print(f"Resuming after row {output.done:,}.", file=sys.stderr)
-            concurrency = self.concurrency or (_CONCURRENCY_WITH_LLM if settings.llm else 1)
-            _write(process(rows, work, concurrency=concurrency), output)
+            _write(engine(rows, output.done), output)
         if self.output or output.failed or not output.done:
             print(f"Rows: {output.done - output.failed:,} done, {output.failed:,} bad.", file=sys.stderr)
         if output.failed:

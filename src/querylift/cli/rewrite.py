@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from querylift.cli.engine import Engine
 from querylift.cli.options import AsJson, Explain, Setup, open_rewriter
 from querylift.cli.queries import Queries
 
@@ -9,7 +10,7 @@ if TYPE_CHECKING:
     from querylift.types import Turn
 
 
-def rewrite(queries: Queries, setup: Setup, as_json: AsJson = False, explain: Explain = False) -> None:
+def rewrite(queries: Queries, setup: Setup, engine: Engine, as_json: AsJson = False, explain: Explain = False) -> None:
     """Turn a follow-up into a standalone question, and expand it.
 
     Prints the question, and below it any expansions. With --input, prints one line of JSON for each row.
@@ -20,6 +21,8 @@ def rewrite(queries: Queries, setup: Setup, as_json: AsJson = False, explain: Ex
     settings = setup.settings()
     if "feedback" not in settings.expand:  # No other step reads the corpus, so do not index it.
         settings = settings.changed(retriever=None, reranker=None)
+    if engine.engine == "ray":
+        return engine.run_on_ray(queries, settings)
     one = None if queries.input else queries.read_one()
     warnings = display.FailureWarnings()
     with open_rewriter(settings) as rewriter:

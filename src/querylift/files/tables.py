@@ -1,4 +1,4 @@
-"""The one table reader: CSV, TSV, XLSX, JSON, JSON Lines or plain lines in, rows out."""
+"""The one table reader: CSV, TSV, XLSX, JSON, JSON Lines, Parquet or plain lines in, rows out."""
 
 import io
 import logging
@@ -10,12 +10,13 @@ from querylift.errors import InputError
 from querylift.files import grids, headers
 from querylift.files.cells import is_blank
 from querylift.files.columns import Columns
+from querylift.files.parquet import parquet_records
 from querylift.files.records import JSON_START, Record, json_records
 from querylift.files.rows import OnError, Row, RowError, report
 from querylift.files.sources import PathLike, decode, display_name, open_bytes, suffix_of
 from querylift.files.writing import check_output, write_table
 
-__all__ = ["Row", "RowError", "check_output", "read_table", "write_table"]
+__all__ = ["Row", "RowError", "check_output", "read_table", "scan_table", "write_table"]
 
 _LIST_KEYS = ("queries", "questions", "data", "rows", "items", "examples", "documents", "corpus")
 _log = logging.getLogger("querylift")
@@ -31,33 +32,51 @@ def read_table(
     allow_blank: bool = False,
     on_error: OnError = None,
 ) -> Iterator[Row]:
-    """Yield the rows of a file, or of stdin for "-". JSON Lines streams in constant memory.
+    """Yield the rows of a file, or of stdin for "-". JSON Lines and Parquet stream in constant memory.
 
     Each of `fields` is found by its headers in columns.txt, by its own name if it has none there, or by the header
     that `columns` gives for it. A plain line or a bare JSON string is the first `required` field.
     A bad row, such as one whose required field is blank, raises RowError; with `on_error` it is passed there and
     the other rows go on. A fault of the whole file always raises InputError.
     """
+    for row in scan_table(path, fields, required=required, columns=columns, sheet=sheet, allow_blank=allow_blank):
+        if isinstance(row, RowError):
+            report(row, on_error)
+        else:
+            yield row
+
+
+def scan_table(
+    path: PathLike,
+    fields: Sequence[str],
+    *,
+    required: Sequence[str] = ("query",),
+    columns: Mapping[str, str | None] | None = None,
+    sheet: str | None = None,
+    allow_blank: bool = False,
+    first_position: int = 1,
+) -> Iterator[Row | RowError]:
+    """`read_table`, with each bad row yielded as an error in its place."""
     named = {field: header for field, header in (columns or {}).items() if header}
     wanted = Columns(tuple(dict.fromkeys([*required, *fields, *named])), required, named)
     assign = lru_cache(maxsize=256)(wanted.assign)
     file = display_name(path)
     with open_bytes(path) as stream:
         records = _unwrap(_records(stream, file, suffix_of(path), wanted, sheet), wanted)
-        for position, (number, record) in enumerate(records, 1):
+        for position, (number, record) in enumerate(records, first_position):
             if isinstance(record, str):
                 record = {wanted.headers_of(wanted.fields[0])[0]: record}
             if not isinstance(record, dict):
                 problem = str(record) if isinstance(record, ValueError) else "must be a JSON object"
-                report(RowError(file, number, problem, str(position)), on_error)
+                yield RowError(file, number, problem, str(position))
                 continue
             found = assign(tuple(record))
             values = {field: record.pop(header) for field, header in found.items()}
             row = Row(file, number, position, values, record)
             if absent := [field for field in required if field not in found]:
-                report(row.error(wanted.explain(absent[0], [*found.values(), *record])), on_error)
+                yield row.error(wanted.explain(absent[0], [*found.values(), *record]))
             elif not allow_blank and (blank := [field for field in required if is_blank(values[field])]):
-                report(row.error(f"the {blank[0]} is empty"), on_error)
+                yield row.error(f"the {blank[0]} is empty")
             else:
                 yield row
 
@@ -72,8 +91,10 @@ def _records(stream: io.BufferedReader, file: str, suffix: str, wanted: Columns,
         return headers.named_rows(sheets[title], header, wanted, place)
     if suffix in (".json", ".jsonl", ".ndjson") or (not is_table and JSON_START.match(start)):
         return json_records(stream, file, lines=suffix != ".json")
-    if suffix in (".parquet", ".pdf", ".docx", ".pkl"):
-        raise InputError(f"{file}: a {suffix} file is not read as a table. Use CSV, TSV, XLSX, JSON, JSONL or text")
+    if suffix == ".parquet":
+        return parquet_records(stream, file)
+    if suffix in (".pdf", ".docx", ".pkl"):
+        raise InputError(f"{file}: a {suffix} file is not read as a table. Use CSV, TSV, XLSX, JSONL, Parquet or text")
     lines = grids.split_lines(decode(stream.read(), file))
     separator, header = headers.find_separator(lines, wanted)
     if is_table or wanted.named or (header.complete and (header.is_first or len(header.found) > 1)):
