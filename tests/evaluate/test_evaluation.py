@@ -111,6 +111,7 @@ def test_a_pipeline_or_a_saved_report_can_be_the_baseline(tmp_path):
     assert against_saved(perfect, TURNS[::-1]).passed
     assert missed(against_saved(slipping)) == {"regression"}
     assert against_saved(slipping, regression=0.1).passed
+    assert "has Hit@5" in evaluate(TURNS, perfect, baseline=saved).warnings[-1]
     with pytest.raises(InputError, match="none of these turns"):
         against_saved(perfect, [{"id": "new", "query": "warranty"}])
     saved.write_text(json.dumps({"format": 2}))

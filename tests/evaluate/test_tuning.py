@@ -95,6 +95,24 @@ def test_gate_thresholds_are_tuned_on_rewrites_alone():
     assert len(model.calls) == 12 + 2 * 12
 
 
+def test_a_hybrids_stores_are_weighed_and_a_reranker_reads_each_pair_once():
+    def noisy(query):
+        return [{"id": f"noise{n}", "text": f"noise {n}"} for n in range(9)]
+
+    def late_but_right(query):
+        return [*({"id": f"near{n}", "text": f"near {n}"} for n in range(3)), {"id": query.lower(), "text": query}]
+
+    def reranker(query, texts):
+        read.update((query, text) for text in texts)
+        return [0] * len(texts)
+
+    read, store = Counter(), {"type": "hybrid", "retrievers": [noisy, late_but_right]}
+    found = tune(QUERIES, budget_ms=ROOMY, settings={"retriever": store, "reranker": reranker})
+    assert (found.settings.retriever["weights"], found.gain.change) == ([1, 2], 1)
+    chosen_on = {turn.query for turn in halves(read_data(QUERIES).turns, 0)[0]}
+    assert {times for (query, _), times in read.items() if query in chosen_on} == {1}
+
+
 def test_a_log_with_no_labels_is_refused():
     with pytest.raises(InputError, match="querylift profile"):
         tune([{"query": word} for word in WORDS], budget_ms=100)

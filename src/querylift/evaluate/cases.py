@@ -50,7 +50,7 @@ def _case(turn: LabelledTurn, output: Output, raw: Output, faults: list[str]) ->
         notes.append(f"nobody said: {', '.join(dict.fromkeys(invented(turn, text)))}")
     if "format" in faults:
         notes.append(f"the output {format_fault(turn, text)}")
-    case = {
+    case: dict[str, Any] = {
         "id": turn.id,
         "lang": turn.lang or language(turn.query),
         "kind": turn.kind,

@@ -1,8 +1,9 @@
 """What a reader must know before trusting a report's figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from querylift.evaluate.outputs import Output
+from querylift.evaluate.saved import SavedReport
 from querylift.evaluate.summary import Result
 
 
@@ -29,3 +30,11 @@ def about_result(name: str, result: Result) -> Iterator[str]:
                 f"{name}: {measure} leaves out {figure.unjudged:,} turns that were not judged. "
                 "An English-only model does not judge Chinese, and an LLM must answer yes or no."
             )
+
+
+def about_saved(saved: SavedReport, digest: str, results: Mapping[str, Result]) -> Iterator[str]:
+    if saved.digest != digest:
+        yield f"{saved.name} was made from other data, so only the turns with the same ids are compared."
+    for name, result in results.items():
+        if gone := [measure for measure in saved.columns_for(name) if measure not in result.comparisons]:
+            yield f"{name}: {saved.name} has {', '.join(gone)}, but this run does not, so a drop there would not show."

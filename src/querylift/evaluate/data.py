@@ -1,7 +1,6 @@
 """The turns to measure on, and what their labels say."""
 
 import hashlib
-import os
 import random
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from querylift.files.sources import display_name
 HANDBOOK = "handbook"
 _LOG_FORMAT = 1
 
-Source = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+Source = str | Path | Iterable[Mapping[str, Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +85,7 @@ def is_handbook(source: object) -> bool:
 
 
 def _read(source: Source, split: str | None) -> tuple[str, tuple[LabelledTurn, ...], Path | None]:
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str | Path):
         return "the rows", tuple(turns_from(source, "the rows")), None
     if is_handbook(source):
         return HANDBOOK, tuple(read_turns(handbook.TURNS)), handbook.PASSAGES

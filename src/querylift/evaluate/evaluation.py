@@ -1,8 +1,8 @@
 """One evaluation from start to end: open the pipelines, run them, score them, and hold them to their marks."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from querylift import __version__
@@ -21,7 +21,7 @@ from querylift.evaluate.saved import SavedReport
 from querylift.evaluate.summary import Summariser
 from querylift.rewriter import Rewriter
 
-Setup = Settings | Mapping[str, Any] | str | os.PathLike[str] | None
+Setup = Settings | Mapping[str, Any] | str | Path | None
 
 
 def evaluate(
@@ -30,7 +30,7 @@ def evaluate(
     *,
     settings: Setup = None,
     k: int = 5,
-    baseline: str | os.PathLike[str] = RAW,
+    baseline: str | Path = RAW,
     marks: Given | None = None,
     budget_ms: float | None = None,
     nli: str | None = None,
@@ -81,8 +81,8 @@ def evaluate(
         results[name] = result
         warnings += [*cautions.about_outputs(name, scored[name].outputs), *cautions.about_result(name, result)]
     described = data.describe()
-    if isinstance(against, SavedReport) and against.digest != described["digest"]:
-        warnings.append(f"{against.name} was made from other data, so only the turns with the same ids are compared.")
+    if isinstance(against, SavedReport):
+        warnings += cautions.about_saved(against, described["digest"], results)
     judges = {"nli": nli, "judge": judging and judging.name}
     return Report(
         data=described,
@@ -100,4 +100,4 @@ def evaluate(
 def read_settings(setup: Setup) -> Settings:
     if isinstance(setup, Settings):
         return setup
-    return read_config(os.fspath(setup)) if isinstance(setup, str | os.PathLike) else Settings.of(setup or {})
+    return read_config(setup) if isinstance(setup, str | Path) else Settings.of(setup or {})

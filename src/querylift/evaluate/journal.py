@@ -16,7 +16,7 @@ from querylift.files.datasets import LabelledTurn
 from querylift.paths import cache_dir
 
 _FORMAT = 1  # Part of the file's name, so that no release reads another format's.
-_REWRITING_CODE = [Path(querylift.__file__).with_name(package) for package in ("text", "llm", "resolve", "expand")]
+_REWRITING_CODE = [Path(querylift.__file__).with_name(name) for name in ("text", "llm", "files", "resolve", "expand")]
 _log = logging.getLogger("querylift")
 
 
@@ -64,7 +64,7 @@ class Journal:
 
 def signature_of(settings: Settings, llm: object) -> dict[str, Any] | None:
     """All that shapes a Rewriter's outputs, or None if that includes a Python object, whose changes nobody can see."""
-    ignored = {"prices", "fusion", "depth", "reranker"}
+    ignored = {"cache", "prices", "fusion", "depth", "reranker"}
     if not {"feedback", "translate"} & set(settings.expand):
         ignored.add("retriever")
     objects: list[object] = []
@@ -79,7 +79,7 @@ def _paths(value: object) -> Iterator[Path]:
             yield from _paths(item)
     elif isinstance(value, str) and 0 < len(value.encode(errors="replace")) < 250:
         file = value.rpartition(":")[0] if ".py:" in value else value
-        if (path := Path(file).expanduser()).exists():
+        if (path := Path(file).expanduser() if file.startswith("~/") else Path(file)).exists():
             yield path
 
 

@@ -1,6 +1,5 @@
 """Which pipelines one evaluation runs, under what names, and what each is compared with."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -53,7 +52,7 @@ def line_up(bench: Workbench, data: Data, specs: Any) -> Lineup:
     return lineup
 
 
-def find_baseline(given: str | os.PathLike[str], pipelines: Mapping[str, Pipeline], data: Data) -> str | SavedReport:
+def find_baseline(given: str | Path, pipelines: Mapping[str, Pipeline], data: Data) -> str | SavedReport:
     if isinstance(given, str) and given in (RAW, *pipelines):
         return given
     if Path(given).suffix or Path(given).exists():

@@ -1,9 +1,9 @@
 """What a pipeline made of one turn, whether it ran just now or left a file."""
 
-import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from querylift.errors import InputError, RetrievalError
@@ -75,7 +75,7 @@ class Output:
         return replace(self, hits=(), error=error)
 
 
-def read_outputs(path: str | os.PathLike[str], turns: Sequence[LabelledTurn]) -> list[Output]:
+def read_outputs(path: str | Path, turns: Sequence[LabelledTurn]) -> list[Output]:
     """The output for each turn, matched by id or else by position. A turn with no usable row has failed."""
     name, queries = display_name(path), {turn.id: turn.query.strip() for turn in turns}
     found: dict[str, Output] = {}

@@ -1,7 +1,6 @@
 """From what a user names (strategies, a config, a function, a file of outputs) to something that can be scored."""
 
 import inspect
-import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -69,7 +68,7 @@ class Workbench(ExitStack):
             return self._own(spec)
         if callable(spec):
             return self._function(spec, getattr(spec, "__name__", type(spec).__name__).strip("<>"))
-        if not isinstance(spec, str | os.PathLike):
+        if not isinstance(spec, str | Path):
             raise ConfigError(f"A {type(spec).__name__} is no pipeline. Give a Rewriter, a function, a file or a name.")
         path = Path(spec).expanduser()
         if path.suffix.lower() == ".toml":
@@ -78,7 +77,7 @@ class Workbench(ExitStack):
             function = load_function(spec, "rewriter")
             home = getattr(getattr(function, "__code__", None), "co_filename", "")
             return replace(self._function(function, spec.rpartition(":")[2]), signature=[spec, home])
-        if isinstance(spec, os.PathLike) or path.suffix or spec == "-":
+        if isinstance(spec, Path) or path.suffix or spec == "-":
             stored = read_outputs(spec, self._data.turns)
             return replace(self._other(path.name.partition(".")[0], {"outputs": str(spec)}), stored=stored)
         return self._own(with_strategies(self.settings, spec))
@@ -88,7 +87,7 @@ class Workbench(ExitStack):
             shared = self.settings
             settings = settings.changed(retriever=shared.retriever, embedder=settings.embedder or shared.embedder)
         searcher, embedder = self.searcher(settings), self.embedder(settings)
-        opened = {"retriever": searcher and searcher.retriever, "embedder": embedder, "reranker": None}
+        opened: dict[str, Any] = {"retriever": searcher and searcher.retriever, "embedder": embedder, "reranker": None}
         rewriter = self.enter_context(Rewriter(**dict(settings) | opened))
         signature = signature_of(settings, rewriter.parts.llm)
         return replace(self._around(rewriter, settings, searcher), signature=signature)

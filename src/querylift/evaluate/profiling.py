@@ -1,10 +1,10 @@
 """What a log of queries looks like, and what that makes worth trying. It needs no labels."""
 
-import os
 import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -68,15 +68,16 @@ class Profile:
         return {"format": FORMAT, **asdict(self)}
 
 
-def profile(log: str | os.PathLike[str], *, settings: Setup = None) -> Profile:
+def profile(log: str | Path, *, settings: Setup = None) -> Profile:
     """Read any table of queries, or one query a line. `settings` may name a glossary and a model. No LLM is asked."""
-    given, bad, tally = read_settings(settings), [], _Tally()
+    given, tally = read_settings(settings), _Tally()
+    bad: list[RowError] = []
     local = plainest(given).changed(glossary=given.glossary, retriever=None, reranker=None, embedder=None)
     with Rewriter(**dict(local)) as rewriter:
-        for turn in _turns(handbook.TURNS if is_handbook(log) else os.fspath(log), bad):
+        for turn in _turns(handbook.TURNS if is_handbook(log) else log, bad):
             tally.add(turn, rewriter.parts.glossary)
         if not (total := len(tally.sizes)):
-            raise bad[0] if bad else InputError(f"{display_name(os.fspath(log))} has no queries.")
+            raise bad[0] if bad else InputError(f"{display_name(log)} has no queries.")
         gated = [(rewriter.rewrite(turn.query, turn.history).dependence or 0) >= 0.5 for turn in tally.with_history]
     shares = {trait: tally.traits[trait] / total for trait in _TRAITS}
     follow_ups = shares["with_history"] * sum(gated) / len(gated) if gated else None
@@ -85,7 +86,7 @@ def profile(log: str | os.PathLike[str], *, settings: Setup = None) -> Profile:
     )
     percentiles = np.percentile(tally.sizes, [50, 95, 100], axis=0).round(1).T.tolist()
     return Profile(
-        log=display_name(os.fspath(log)),
+        log=display_name(log),
         queries=total,
         lengths={
             unit: dict(zip(("P50", "P95", "max"), row, strict=True))
@@ -105,7 +106,7 @@ def profile(log: str | os.PathLike[str], *, settings: Setup = None) -> Profile:
     )
 
 
-def _turns(log: Any, bad: list[RowError]) -> Iterator[LabelledTurn]:
+def _turns(log: str | Path, bad: list[RowError]) -> Iterator[LabelledTurn]:
     """Where a log has conversation ids and no histories, a turn's history is the queries before it."""
     earlier: dict[str, tuple[Turn, ...]] = {}
     for turn in read_turns(log, unique_ids=False, on_error=bad.append):

@@ -1,6 +1,5 @@
 """What an evaluation found, and the files that it can be saved as."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -88,14 +87,14 @@ class Report:
             "pipelines": pipelines,
         }
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | Path) -> None:
         """Write one self-contained page if the name ends in .html, or for .json a report that can be a baseline."""
         from querylift.evaluate.page import report_page
 
         check_output(path, formats=REPORT_FORMATS)
         write_text(path, json_line(self.to_dict()) + "\n" if suffix_of(path) == ".json" else report_page(self))
 
-    def save_runs(self, folder: str | os.PathLike[str]) -> None:
+    def save_runs(self, folder: str | Path) -> None:
         """Write NAME.run for each search, and qrels.txt, as trec_eval reads them."""
         runs = {name: made for name, made in self.outputs.items() if any(one.hits is not None for one in made)}
         if not runs:

@@ -1,8 +1,8 @@
 """A saved report as the baseline: its scores for each turn, out and back in."""
 
 import json
-import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ def per_turn(turns: Sequence[LabelledTurn], columns: Columns, names: Sequence[st
 class SavedReport:
     """The JSON of an earlier run, lined up with the turns of this one by their ids."""
 
-    def __init__(self, path: str | os.PathLike[str], turns: Sequence[LabelledTurn]) -> None:
+    def __init__(self, path: str | Path, turns: Sequence[LabelledTurn]) -> None:
         self.name = display_name(path)
         try:
             report = json.loads(read_text(path))

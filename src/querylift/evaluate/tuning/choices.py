@@ -64,7 +64,9 @@ def fusion_choices(settings: Settings, steps: set[str]) -> Iterator[Settings]:
 def store_choices(settings: Settings) -> Iterator[Settings]:
     """How a hybrid of two stores weighs them."""
     store = settings.retriever
-    if isinstance(store, Mapping) and store.get("type") == "hybrid" and len(store.get("retrievers", "ab")) == 2:
+    if not (isinstance(store, Mapping) and store.get("type") == "hybrid"):
+        return
+    if "corpus" in store or len(store["retrievers"]) == 2:
         for fusion in ("rrf", "score"):
             for weights in _STORE_WEIGHTS:
                 yield settings.changed(fusion=fusion, retriever={**store, "weights": weights})

@@ -1,10 +1,10 @@
 """What tune found, and the config file that says so."""
 
-import os
 import shlex
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from querylift.config import Settings, write_config
@@ -37,7 +37,7 @@ class Tuning:
     helps: Mapping[str, Mapping[str, float | None]]
     warnings: Sequence[str]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | Path) -> None:
         """Write the settings as a querylift.toml, below the figures and the table of what helps."""
         lines = [HEADING, "", *textwrap.wrap(" ".join(self.verdict), 110)]
         for table in (self.figures_table(), *self.helps_table()):
@@ -48,14 +48,14 @@ class Tuning:
                 *(f"  {row[0]:<18}" + "".join(f"{cell:>11}" for cell in row[1:]) for row in rows),
             ]
         lines += ["", "To get the held-out figures again:", f"  {self.command(path)}", " "]
-        write_config(self.settings, os.fspath(path), comment="\n".join(lines))
+        write_config(self.settings, path, comment="\n".join(lines))
 
-    def command(self, path: str | os.PathLike[str]) -> str:
+    def command(self, path: str | Path) -> str:
         data = self.report.data
         options = {"--split": data["split"], "--sample": data["sample"], "--seed": data["seed"]}
         options |= {"-k": self.report.settings["k"], "--budget-ms": f"{self.budget_ms:g}"}
         given = (str(word) for option in options.items() if option[1] is not None for word in option)
-        return shlex.join(["querylift", "eval", data["name"], "-c", os.fspath(path), "--held-out", *given])
+        return shlex.join(["querylift", "eval", data["name"], "-c", str(path), "--held-out", *given])
 
     def to_dict(self) -> dict[str, Any]:
         """The held-out report, with what only tune knows under "tuning"."""
