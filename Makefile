@@ -9,8 +9,9 @@ demo: .venv/ready
 test: .venv/ready
 	$(BIN)/pytest $(ARGS)
 
+# mypy reads the extras' own types, so they must be there.
 lint: .venv/ready
-	$(BIN)/pip install -q -e ".[lint]"
+	$(BIN)/pip install -q -e ".[integration,lint]"
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports

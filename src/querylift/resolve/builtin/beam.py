@@ -45,7 +45,7 @@ def search(window: Window, words: Sequence[str], decode: Decode) -> list[Path]:
         if not live:
             break
         marks.update({path.actions: mark_progress(window, path.actions) for path in live})
-    return _merge(finished)[:_WIDTH]
+    return _merge(finished)[: 2 * _WIDTH]
 
 
 def _add_words(path: Path, chances: NDArray[np.float32], words: Sequence[str]) -> Iterator[Path]:

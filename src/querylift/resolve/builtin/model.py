@@ -96,7 +96,7 @@ class Analysis:
         window, manifest = self._window, self._model.manifest
         paths = self._model._write(window, self._memory) if window.writable else []
         candidates = []
-        for path, clues in zip(paths, find_clues(window, paths, manifest.words), strict=True):
+        for path, clues in find_clues(window, paths, manifest.words).items():
             text, sources = render(window, path.actions, manifest.words)
             candidates.append((Reading(text, path.probability, weigh(clues, manifest.confidence), sources), clues))
         return candidates

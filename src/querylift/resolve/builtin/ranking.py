@@ -20,34 +20,37 @@ def _logit(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
 
-def find_clues(window: Window, paths: Sequence[Path], words: Sequence[str]) -> list[dict[str, float]]:
-    """For each path, how far the others agree with it, and how it is put together."""
-    empty = {slot.unit.key for slot in window.slots if slot.unit.shape in _EMPTY_SHAPES}.union(words)
+def find_clues(window: Window, paths: Sequence[Path], words: Sequence[str]) -> dict[Path, dict[str, float]]:
+    """For the likeliest path with each content, how far the others agree with it, and how it is put together."""
+    units = [slot.unit for slot in window.slots]
+    empty = {*words, *(unit.key for unit in units)} - {
+        unit.key for unit in units if unit.shape not in _EMPTY_SHAPES and unit.word not in words
+    }
     asked = {slot.unit.key for slot in window.slots if slot.turn == QUERY and slot.segment} - empty
     contents = [set(path.keys) - empty for path in paths]
     weighted = [(path.probability, content) for path, content in zip(paths, contents, strict=True)]
     total = sum(path.probability for path in paths) or 1.0
-    clues = []
-    for path, content in zip(paths, contents, strict=True):
+    clues = {}
+    for number, (path, content) in enumerate(zip(paths, contents, strict=True)):
+        if content in contents[:number]:
+            continue
         spans = [action for action in path.actions if action.word == COPY]
         said = [key for key in path.keys if key not in empty]
         edges = [window.slots[index] for span in spans for index in (span.start, span.end + 1)]
-        clues.append(
-            {
-                "bias": 1.0,
-                "probability": _logit(path.probability),
-                "same_words": _logit(sum(chance for chance, other in weighted if other == content)),
-                "covers": _logit(sum(chance for chance, other in weighted if other <= content)),
-                "is_covered": _logit(sum(chance for chance, other in weighted if other >= content)),
-                "overlap": sum(chance * _overlap(content - asked, other - asked) for chance, other in weighted) / total,
-                "beam_mass": _logit(total),
-                "steps": len(path.actions),
-                "restored": math.log1p(len(content - asked)),
-                "query_kept": _overlap(content & asked, asked),
-                "repeats": min(len(said) - len(content), 2),
-                "cuts_words": any(not slot.unit.opens_word for slot in edges),
-            }
-        )
+        clues[path] = {
+            "bias": 1.0,
+            "probability": _logit(path.probability),
+            "same_words": _logit(sum(chance for chance, other in weighted if other == content)),
+            "covers": _logit(sum(chance for chance, other in weighted if other <= content)),
+            "is_covered": _logit(sum(chance for chance, other in weighted if other >= content)),
+            "overlap": sum(chance * _overlap(content - asked, other - asked) for chance, other in weighted) / total,
+            "beam_mass": _logit(total),
+            "steps": len(path.actions),
+            "restored": math.log1p(len(content - asked)),
+            "query_kept": _overlap(content & asked, asked),
+            "repeats": min(len(said) - len(content), 2),
+            "cuts_words": any(not slot.unit.opens_word for slot in edges),
+        }
     return clues
 
 
