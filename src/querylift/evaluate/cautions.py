@@ -20,10 +20,8 @@ def about_result(name: str, result: Result) -> Iterator[str]:
         measure, comparison = next(iter(result.comparisons.items()))
         if comparison.too_small:
             low, high = (f"{end * 100:+.1f}" for end in comparison.interval)
-            yield (
-                f"{name}: the set is too small to tell. Over {comparison.n:,} turns, the change in {measure} "
-                f"is probably somewhere from {low} to {high} points. Add more turns."
-            )
+            spread = f", which could be anywhere from {low} to {high} points" * (low != high)
+            yield f"{name}: a set of {comparison.n:,} turns is too small to tell the change in {measure}{spread}."
     for measure, figure in result.measures.items():
         if figure.unjudged and measure in ("intent_preservation", "answered"):
             yield (

@@ -32,6 +32,8 @@ class NLI:
         if "entailment" not in labels:
             raise ConfigError(f"'{name}' is not an NLI model: it has no 'entailment' among its labels, {list(labels)}.")
         self._entailment = labels["entailment"]
+        if self._model.device.type == "cpu":
+            self._model.float()  # Some are saved in half precision, which a CPU runs many times slower.
         self._reads_chinese = sum(map(has_chinese, self._model.tokenizer.get_vocab())) >= _LEAST_CHINESE_TOKENS
         self._lock = threading.Lock()
         self._known: dict[tuple[str, str], bool] = {}
