@@ -9,11 +9,16 @@ from typing import Annotated
 import typer
 
 from querylift.cli import glossary
+from querylift.cli.augment import augment
 from querylift.cli.demo import demo
+from querylift.cli.evaluate import evaluate
 from querylift.cli.groups import with_groups
+from querylift.cli.probe import probe
+from querylift.cli.profile import profile
 from querylift.cli.rewrite import rewrite
 from querylift.cli.search import search
 from querylift.cli.serve import serve
+from querylift.cli.tune import tune
 from querylift.errors import ConfigError, InputError, QueryliftError
 
 app = typer.Typer(
@@ -23,7 +28,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (demo, rewrite, search, serve):
+for command in (demo, rewrite, search, serve, augment, probe):
+    app.command()(with_groups(command))
+app.command("eval")(with_groups(evaluate))
+for command in (tune, profile):
     app.command()(with_groups(command))
 app.add_typer(glossary.app, name="glossary")
 
