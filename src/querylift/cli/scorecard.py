@@ -10,10 +10,13 @@ from querylift.evaluate import Report, tables
 
 _STYLES = {"": "", "good": "green", "bad": "red", "quiet": "dim"}
 _LISTED_FAILURES = 10
+_WIDTH_IN_A_LOG = 170  # Room for four pipelines and their marks.
 
 
 def show_tables(found: Iterable[tables.Table]) -> None:
     out = console()
+    if not out.is_terminal:
+        out.width = _WIDTH_IN_A_LOG
     for one in found:
         table = Table(box=None, pad_edge=False, header_style="dim", show_header=any(one.headers))
         # Notes get a column of their own, so that the figures beside them line up.
