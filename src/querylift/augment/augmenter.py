@@ -12,6 +12,7 @@ from querylift.augment.glossary_swaps import GlossarySwaps
 from querylift.augment.streams import in_turns, until_kept
 from querylift.augment.surface import Surface
 from querylift.augment.task import Filter, Generator, Task
+from querylift.augment.wording import best_first
 from querylift.errors import ConfigError, ModelError
 from querylift.text.glossary import Glossary
 from querylift.waiting import background_loop, run_sync
@@ -84,8 +85,8 @@ class Augmenter:
     def select(self, query: str, candidates: Iterable[str], reference: str = "") -> Augmented:
         """Put wordings from elsewhere through the checks and the filters."""
         task = Task(Question(query, reference), self.seed, self.timeout_s)
-        given = [Candidate(text) for text in candidates]
-        draft = run_sync(self._sift(task, [(given, self.n or len(given))], offered=len(given)))
+        given = best_first(map(Candidate, candidates), query)
+        draft = run_sync(self._sift(task, [(given, len(given))]))
         return self._settle(draft, Register([task.question]))
 
     async def _draft(self, question: Question) -> _Draft:
@@ -99,14 +100,14 @@ class Augmenter:
                 task.errors.append(str(error))
         return await self._sift(task, streams)
 
-    async def _sift(self, task: Task, streams: Sequence[tuple[Iterable[Candidate], int]], offered: int = 0) -> _Draft:
+    async def _sift(self, task: Task, streams: Sequence[tuple[Iterable[Candidate], int]]) -> _Draft:
         lent = (one.glossary for one in self.generators if isinstance(one, GlossarySwaps))
         checks = Checks(task.question, self.glossary or next(lent, None))
         checked = [(map(checks.apply, stream), n) for stream, n in streams]
         if not self.filters:
             return _Draft(task, checked)
         wanted = self.n or sum(n for _, n in streams)
-        pool = list(in_turns(until_kept(stream, offered or _OFFERED_PER_PLACE * n) for stream, n in checked))
+        pool = list(in_turns(until_kept(stream, _OFFERED_PER_PLACE * n) for stream, n in checked))
         for one in self.filters:
             left, rejected = _parted(pool)
             try:

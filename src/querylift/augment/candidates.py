@@ -51,4 +51,4 @@ class Augmented:
     kept: tuple[Candidate, ...]
     rejected: tuple[Candidate, ...] = ()
     errors: tuple[str, ...] = ()
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)

@@ -36,7 +36,7 @@ class Checks:
     def apply(self, candidate: Candidate) -> Candidate:
         text, query = candidate.text, self._question.query
         candidate = candidate.scored(rouge_l=rouge_l(text, query), bleu=bleu(text, query))
-        fault = self._repeat(candidate) or self._change(candidate)
+        fault = None if candidate.reason else self._repeat(candidate) or self._change(candidate)
         return candidate.dropped(*fault) if fault else candidate
 
     def _repeat(self, candidate: Candidate) -> _Fault | None:

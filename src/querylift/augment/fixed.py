@@ -12,7 +12,7 @@ from querylift.text.tokens import Token, tokenize
 STAND_INS = "\U000f0000-\U000ffffd"
 _FIRST_STAND_IN = 0xF0000
 _QUOTED = r"""```.*?```|`[^`]+`|"[^"]+"|“[^”]+”|‘[^’]+’|「[^」]+」|『[^』]+』|《[^》]+》|(?<!\w)'[^']+'(?!\w)"""
-_PIECE = re.compile(rf"(?P<whole>{_QUOTED}|[{STAND_INS}]+|[０-９]+)|[!-~]+(?<![?!.,;:])", re.DOTALL)
+_PIECE = re.compile(rf"(?P<whole>{_QUOTED}|[{STAND_INS}]+|[０-９]+)|[!#-_a-~]+(?<![?!.,;:])", re.DOTALL)
 _LOOKS_LIKE_CODE = re.compile(r"[0-9_/@\\=+#<>{}$%|*^\[\]]|[.:]\w|[a-z][A-Z]|\w\(|^-|[A-Z]{2}-[A-Z]")
 _HAN_OR_LETTERS = re.compile(rf"[{HAN}]+|[A-Za-z]+")
 

@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import ClassVar
 
 from querylift.augment.candidates import Candidate
-from querylift.augment.task import Task
+from querylift.augment.task import Task, unreadable
 from querylift.augment.topics import lead_ins
-from querylift.errors import ModelError
 from querylift.llm import Prompt, load_prompt
 from querylift.types import LLM, Turn
 
@@ -34,9 +33,7 @@ class FollowUps:
             self.llm, self._prompt, temperature=0.8, max_tokens=asked * (80 + min(len(task.query), 200)), n=asked
         )
         written = [Candidate(last.content, "follow-up", tuple(before)) for *before, last in _conversations(reply)]
-        if not written:
-            raise ModelError(f"{self.llm.name} wrote no conversation. It replied {reply[:80]!r}")
-        return written
+        return written or [unreadable(reply, "follow-up")]
 
     @cached_property
     def _prompt(self) -> Prompt:

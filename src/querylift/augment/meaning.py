@@ -1,5 +1,6 @@
 """The filters that ask a model whether the meaning is the same: judge and embedding."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from querylift.augment.candidates import Candidate
 from querylift.augment.task import Task
 from querylift.augment.wording import check_shares
 from querylift.llm import Prompt, load_prompt
+from querylift.llm.failures import in_time
 from querylift.llm.replies import parse_score
 from querylift.types import LLM, Embedder
 
@@ -51,11 +53,11 @@ class Embedding:
     async def sift(self, task: Task, candidates: Sequence[Candidate], n: int) -> list[Candidate]:
         import numpy as np
 
-        from querylift.llm.failures import in_time
         from querylift.search.embedders import embed
 
+        deadline = time.monotonic() + task.timeout_s
         texts = [task.query, *map(_in_full, candidates)]
-        vectors = await in_time(self.embedder.name, None, embed(self.embedder, texts))
+        vectors = await in_time(self.embedder.name, deadline, embed(self.embedder, texts))
         vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         cosines = (vectors[1:] @ vectors[0]).tolist()
         scored = (one.scored(embedding=cosine) for one, cosine in zip(candidates, cosines, strict=True))

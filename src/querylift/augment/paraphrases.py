@@ -8,8 +8,8 @@ from typing import ClassVar
 
 from querylift.augment.candidates import Candidate
 from querylift.augment.streams import in_turns
-from querylift.augment.task import Task
-from querylift.errors import ModelError
+from querylift.augment.task import Task, unreadable
+from querylift.augment.wording import best_first
 from querylift.llm import Prompt, load_prompt
 from querylift.llm.replies import parse_list
 from querylift.llm.reply_lines import bare
@@ -43,11 +43,9 @@ class Paraphrases:
             reference=task.question.reference[:_REFERENCE_CHARACTERS] or "-",
         )
         by_style: dict[str, list[Candidate]] = {}
-        for candidate in _labelled(parse_list(reply, query=task.query), task.query):
+        for candidate in best_first(_labelled(parse_list(reply, query=task.query), task.query), task.query):
             by_style.setdefault(candidate.kind, []).append(candidate)
-        if not by_style:
-            raise ModelError(f"{self.llm.name} wrote no paraphrase. It replied {reply[:80]!r}")
-        return in_turns(by_style.values())
+        return in_turns(by_style.values()) if by_style else [unreadable(reply, "llm")]
 
     @cached_property
     def _prompt(self) -> Prompt:

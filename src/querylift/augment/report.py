@@ -31,7 +31,7 @@ def report_page(tally: Tally, source: str, settings: Mapping[str, object]) -> st
         tag("h2", "ROUGE-L against BLEU"),
         tag(
             "p",
-            f"Both measure shared wording, not meaning. At the top left, the words stay and their order changes. {scope}",
+            f"Both measure wording, not meaning. At the top left, the words stay and their order changes. {scope}",
         ),
         tag(
             "p",

@@ -9,8 +9,7 @@ from typing import ClassVar
 from querylift.augment.candidates import Candidate
 from querylift.augment.fixed import Masked, open_words
 from querylift.augment.swaps import Slot, combinations
-from querylift.augment.task import Task
-from querylift.errors import ModelError
+from querylift.augment.task import Task, unreadable
 from querylift.llm import Prompt, load_prompt
 from querylift.llm.replies import parse_object
 from querylift.llm.reply_lines import bare
@@ -43,7 +42,7 @@ class Synonyms:
         )
         proposed = dict(_proposals(reply))
         if not proposed:
-            raise ModelError(f"{self.llm.name} proposed no synonyms. It replied {reply[:80]!r}")
+            return [unreadable(reply, "synonym")]
         slots = [_slot(masked.text, word, proposed.get(fold(word.text), ())) for word in words]
         texts = combinations(masked.text, slots, n, task.random("synonym"))
         return (Candidate(masked.restore(text), "synonym", by_rule=True) for text in texts)

@@ -16,7 +16,7 @@ class Tally:
     questions: int = 0
     kinds: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     failed: int = 0
     barren: list[str] = field(default_factory=list)
     sample: list[Augmented] = field(default_factory=list)

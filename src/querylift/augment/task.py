@@ -18,7 +18,7 @@ class Task:
     question: Question
     seed: int
     timeout_s: float
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     errors: list[str] = field(default_factory=list)
 
     @property
@@ -44,6 +44,11 @@ class Task:
         )
         self.usage += answer.usage
         return answer.value[0] if answer.value else ""
+
+
+def unreadable(reply: str, kind: str) -> Candidate:
+    """A reply with nothing of use in it, as a dropped candidate, so that it is counted and can be looked at."""
+    return Candidate(reply[:300], kind).dropped("unreadable", "the LLM's reply is not in the form that was asked for")
 
 
 @runtime_checkable

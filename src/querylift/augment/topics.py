@@ -15,7 +15,8 @@ _NAME = rf"(?:[A-Z]{_WORD}|[{STAND_INS}])"
 _PHRASE_ENDS = r"(?=\W*$|,| (?:in|on|at|for|from|with|to|by|if|when|after|before|without)\b)"
 # English has no tagger here, so only phrases with a sure start and a sure end are taken.
 _ENGLISH_TOPIC = re.compile(
-    rf"(?:(?:(?:the|my|our|your) |(?<!ce )(?<!times )(?<![{STAND_INS}] )an? |(?<=for )|(?<=about )|(?<= of )){_WORD}(?: {_WORD}){{0,2}}?{_PHRASE_ENDS}"
+    rf"(?:(?:(?:the|my|our|your) |(?<!ce )(?<!times )(?<![{STAND_INS}] )an? |(?<=for )|(?<=about ))"
+    rf"{_WORD}(?: {_WORD}){{0,2}}?{_PHRASE_ENDS}"
     rf"|(?:the )?{_NAME}(?: {_NAME})*(?![\w'’]))"
 )
 _BEFORE_A_SUBJECT = re.compile(r"\b(?:do|does|did|can|could|will|would|should|is|are|was|were|has|have) $", re.I)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from querylift.augment.candidates import Candidate
 from querylift.augment.task import Task
 from querylift.errors import ConfigError
-from querylift.text.overlap import bleu
+from querylift.text.overlap import bleu, rouge_l
 
+_WEIGHT = 0.7
 _ALIKE_PENALTY = 0.3
 
 
@@ -18,15 +19,14 @@ class Weighted:
     Each pick after the first loses score for its BLEU against the nearest earlier pick, so that they differ.
     """
 
-    weight: float = 0.7
+    weight: float = _WEIGHT
 
     def __post_init__(self) -> None:
         check_shares(weight=self.weight)
 
     async def sift(self, task: Task, candidates: Sequence[Candidate], n: int) -> list[Candidate]:
         scored = [
-            one.scored(weighted=self.weight * one.scores["rouge_l"] + (1 - self.weight) * (1 - one.scores["bleu"]))
-            for one in candidates
+            one.scored(weighted=_weighted(one.scores["rouge_l"], one.scores["bleu"], self.weight)) for one in candidates
         ]
         likeness = dict.fromkeys(range(len(scored)), 0.0)
         picked: list[Candidate] = []
@@ -70,6 +70,15 @@ class Threshold:
         if candidate.scores["bleu"] >= self.max_bleu:
             return candidate.dropped("threshold", f"BLEU is not below {self.max_bleu:g}")
         return candidate
+
+
+def best_first(candidates: Iterable[Candidate], query: str) -> list[Candidate]:
+    """The default order of text that no rule made. Of the scores that need no model, only this one beats chance."""
+    return sorted(candidates, key=lambda one: -_weighted(rouge_l(one.text, query), bleu(one.text, query), _WEIGHT))
+
+
+def _weighted(rouge_score: float, bleu_score: float, weight: float) -> float:
+    return weight * rouge_score + (1 - weight) * (1 - bleu_score)
 
 
 def position(candidate: Candidate) -> tuple[float, float]:

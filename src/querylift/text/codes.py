@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from querylift.text.recent import remembered
 from querylift.text.tokens import Token, plain
 from querylift.text.wordlists import read_words
 
@@ -11,6 +12,7 @@ _LETTERS = re.compile("(-?)([a-z]+)")
 _DIGIT = re.compile("[0-9]")
 
 
+@remembered
 def codes(text: str) -> list[Token]:
     """The codes in a text. A number with its unit (5mg, 30-day, 2nd) is no code, nor is a plain acronym."""
     runs = _RUN.finditer(plain(text))

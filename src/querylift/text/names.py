@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from querylift.text.language import has_chinese, language
+from querylift.text.recent import remembered
 from querylift.text.tokens import Token, any_of, is_function_word, plain, stem
 from querylift.text.wordlists import read_words
 
@@ -12,6 +13,7 @@ _SENTENCE_START = re.compile(r"(?:^|[.!?:\n。！？：])[\s\"'“‘(*#-]*$")
 _NAME_TAGS = frozenset(("nr", "ns", "nt", "nz", "nrt", "nrfg"))
 
 
+@remembered
 def names(text: str) -> list[Token]:
     """Well-known places, acronyms, words that a capital marks, and Latin words inside a Chinese sentence.
 
@@ -34,6 +36,7 @@ def names(text: str) -> list[Token]:
     return sorted(found, key=lambda name: name.start)
 
 
+@remembered
 def likely_chinese_names(text: str) -> list[str]:
     """Words that the dictionary tags as names. It also tags many plain words so, which makes this only a hint."""
     if not has_chinese(text):

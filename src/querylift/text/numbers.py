@@ -8,6 +8,7 @@ from typing import NamedTuple
 from querylift.text.codes import codes
 from querylift.text.language import HAN
 from querylift.text.numerals import BELOW_TWENTY, ORDINALS, SCALES, TENS, chinese_value, english_value
+from querylift.text.recent import remembered
 from querylift.text.tokens import any_of, plain
 from querylift.text.wordlists import read_sections, read_words
 
@@ -32,6 +33,7 @@ class Number(NamedTuple):
     loose: bool = False
 
 
+@remembered
 def numbers(text: str) -> list[Number]:
     """The numbers in a text. Digits inside a code, and numerals inside a word (一般, 三星), are not numbers."""
     flat = plain(text)

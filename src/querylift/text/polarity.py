@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import cache
 
 from querylift.text.language import HAN
+from querylift.text.recent import remembered
 from querylift.text.tokens import Token, any_of, plain, stem, tokenize
 from querylift.text.wordlists import read_sections, read_words
 
@@ -12,6 +13,7 @@ _NEGATIVE_PREFIXES = ("un", "dis", "de", "non", "in", "im", "ir", "il")
 _Side = tuple[int, int]
 
 
+@remembered
 def negations(text: str) -> list[Token]:
     """The words that negate. 能不能, 无线, 非常 and "or not" negate nothing."""
     matches = _negation_pattern().finditer(plain(text))
@@ -31,7 +33,8 @@ def opposites(before: str, after: str) -> list[tuple[str, str]]:
     Opposites are 申请 and 取消, or "lock" and "unlock". Rivals are 今年 and 去年, or Monday and Friday.
     """
     old_words, new_words = _stems(before), _stems(after)
-    old, new = _sides(before, old_words), _sides(after, new_words)
+    old = dict(_sides(before))
+    new = dict(_sides(after)) if old else {}
     pairs = [
         (old[lost], new[came])
         for lost in sorted(old.keys() - new.keys())
@@ -55,14 +58,15 @@ def _stems(text: str) -> dict[str, str]:
     return {stem(word): word for word in re.findall("[a-z]+", plain(text))}
 
 
-def _sides(text: str, stems: dict[str, str]) -> dict[_Side, str]:
+@remembered
+def _sides(text: str) -> list[tuple[_Side, str]]:
     sides, pattern = _opposite_index()
     flat = plain(text)
-    words = dict(stems)
+    words = _stems(text)
     words |= {match[0]: match[0] for match in pattern.finditer(flat)}
     # One character counts only as a word of its own: the 买 of 买票, but not the 上 of 上海.
     words |= {token.text: token.text for token in tokenize(flat) if len(token.text) == 1}
-    return {side: word for key, word in words.items() for side in sides.get(key, ())}
+    return [(side, word) for key, word in words.items() for side in sides.get(key, ())]
 
 
 @cache

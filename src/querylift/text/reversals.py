@@ -6,6 +6,7 @@ from itertools import islice
 
 from querylift.text.language import has_chinese
 from querylift.text.polarity import negations
+from querylift.text.recent import remembered
 from querylift.text.tokens import Token, is_function_word, plain, stems, tokenize
 from querylift.text.window import Passage
 
@@ -67,13 +68,15 @@ def lost_negation(query: str, candidate: str, passages: Sequence[Passage]) -> st
 
 def swapped_roles(before: str, after: str) -> str | None:
     """Two things that changed places around a word of direction: "PDF to Word" and "Word to PDF", 北京到上海."""
-    old, new = _directions(before), _directions(after)
+    old = _directions(before)
+    new = _directions(after) if old else []
     for first, second in old:
         if (second, first) in new and (first, second) not in new:
             return f"swapped {first!r} and {second!r}"
     return None
 
 
+@remembered
 def _directions(text: str) -> list[tuple[str, str]]:
     words = [t.text for t in tokenize(plain(text)) if t.text in _DIRECTED or not is_function_word(t.text)]
     return [(left, right) for left, link, right in zip(words, words[1:], words[2:], strict=False) if link in _DIRECTED]

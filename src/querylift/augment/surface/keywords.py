@@ -13,10 +13,11 @@ _ENGLISH_OPENING = re.compile(
     r"^(?:how (?:(?:do|can) (?:I|we|you)|to)|what(?: is| are|['’]s)(?= the\b)|tell me about) ", re.I
 )
 _ENGLISH_FILLER = re.compile(
-    r"(?<!\S)(?:(?<!ce )(?<!times )(?<![^\x00-\x7f] )an?|[Tt]he|[Mm]y|our|[Ii]s|[Aa]re|am|[Dd]oes|[Dd]o (?:I|we|you)|[Dd]id|I)(?: |$)(?!not\b)"
+    r"(?<!\S)(?:(?<!ce )(?<!times )(?<![^\x00-\x7f] )an?"
+    r"|[Tt]he|[Mm]y|our|[Ii]s|[Aa]re|am|[Dd]oes|[Dd]o (?:I|we|you)|[Dd]id|I)(?: |$)(?!not\b)"
 )
 _CHINESE_FILLER = frozenset(("的", "呢", "啊", "呀", "我", "一下"))
-_CHINESE_OPENING = re.compile("^(?:如何|怎样|什么是|请?帮我)|是(?:什么|多少)$|有哪些$")
+_CHINESE_OPENING = re.compile("^(?:如何|怎样|什么是|请?帮我)|(?<!的)是(?:什么|多少)$|有哪些$")
 _CHINESE_BREAK = frozenset(
     ("怎么", "如何", "怎么办", "多久", "多少", "为什么", "哪些", "可以", "能", "支持", "需要", "是否", "什么")
 )
@@ -46,7 +47,7 @@ def _chinese(body: str) -> str:
         elif (
             word.text in _CHINESE_BREAK
             and re.search(f"[{HAN}A-Za-z]{{2}}$", before)
-            and before[-1] not in "不没有要在能"
+            and before[-1] not in "不没有要在能为"
         ):
             body = f"{before} {word.text}{after}"
     return body

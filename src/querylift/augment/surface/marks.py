@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from random import Random
 
 from querylift.augment.fixed import STAND_INS
@@ -42,7 +43,7 @@ def spacing(sentence: Sentence, random: Random) -> Iterator[str]:
         return
     yield re.sub(r"(?<=\S)[?!]$", r" \g<0>", text)
     words = sentence.open_words
-    gaps = [one.end for one, other in zip(words, words[1:], strict=False) if text[one.end : other.start] == " "]
+    gaps = [one.end for one, other in pairwise(words) if len(one.text) > 3 and text[one.end : other.start] == " "]
     for gap in random.sample(gaps, min(1, len(gaps))):
         yield text[:gap] + text[gap + 1 :]
 

@@ -9,7 +9,8 @@ from querylift.text.language import language
 from querylift.text.tokens import Token, is_function_word, tokenize
 
 _GREETING = re.compile(
-    r"^(?:(?:你好|您好|请问一下|请问|麻烦问一?下|我?想问一?下|问一下)[，,！!：:\s]*|(?:hi|hello|hey|excuse me)[,!.]\s+|please,? )+(?=\S\S)",
+    r"^(?:(?:你好|您好|请问一下|请问|麻烦问一?下|我?想问一?下|问一下)[，,！!：:\s]*"
+    r"|(?:hi|hello|hey|excuse me)[,!.]\s+|please,? )+(?=\S\S)",
     re.IGNORECASE,
 )
 _ENDING = re.compile(r"(?:[，,？?。.\s]+(?:谢谢|多谢|thanks|thank you|please))?[\s?？!！.。~～]*$", re.IGNORECASE)

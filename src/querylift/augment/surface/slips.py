@@ -37,11 +37,13 @@ def _slipped(
         for spelling in respell(word.text, random):
             yield sentence.text[: word.start] + spelling + sentence.text[word.end :]
 
-    return in_turns(map(in_place, random.sample(words, min(_MOST_WORDS, len(words)))))
+    # A slip in a word that a search depends on tells more than one in 的.
+    chosen = sorted(random.sample(words, min(_MOST_WORDS, len(words))), key=lambda word: is_function_word(word.text))
+    return in_turns(map(in_place, chosen))
 
 
 def _mistyped(word: str, random: Random) -> list[str]:
-    """Two letters swapped, one lost, one doubled, and the next key hit. The start stays, since it may be un- or dis-."""
+    """Letters swapped, lost or doubled, and the next key hit. The start stays, since it may be un- or dis-."""
     at = random.randrange(min(3, len(word) - 2), len(word) - 1)
     before, letter, after = word[:at], word[at], word[at + 1 :]
     near = random.choice(_NEXT_KEYS[letter.lower()])

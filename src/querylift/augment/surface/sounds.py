@@ -21,7 +21,8 @@ def sound_alikes(word: str, random: Random) -> list[str]:
 def _dictionary_words(word: str) -> tuple[str, ...]:
     from pypinyin import lazy_pinyin
 
-    first, second = (_common_characters().get(sound, "") for sound in lazy_pinyin(word, errors=list))
+    sounds = lazy_pinyin(word)
+    first, second = (_common_characters().get(sound, "") for sound in (sounds[0], sounds[-1]))
     spellings = [one + word[1] for one in first] + [word[0] + other for other in second]
     # A spelling that the segmenter leaves whole is a word.
     return tuple(one.text for one in tokenize(" ".join(spellings)) if len(one.text) == 2 and one.text != word)
@@ -29,7 +30,7 @@ def _dictionary_words(word: str) -> tuple[str, ...]:
 
 @cache
 def _common_characters() -> dict[str, str]:
-    """The 3,755 characters of GB 2312's first level, by their usual pinyin. Numerals and negations would change facts."""
+    """The characters of GB 2312's first level, by their usual pinyin, without numerals and negations."""
     from pypinyin import lazy_pinyin
 
     codes = (bytes((row, cell)) for row in range(0xB0, 0xD8) for cell in range(0xA1, 0xFF))
