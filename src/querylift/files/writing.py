@@ -153,7 +153,7 @@ def _write_workbook(stream: IO[bytes], grid: Sequence[Sequence[Any]]) -> None:
 
     if len(grid) > _EXCEL_ROWS + 1:
         raise InputError(f"XLSX holds at most {_EXCEL_ROWS:,} rows. Write JSONL or CSV instead")
-    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+    with xlsxwriter.Workbook(stream, {"constant_memory": True}) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         for number, row in enumerate(grid):
             for column, cell in enumerate(row):
