@@ -13,11 +13,13 @@ from querylift.cli.augment import augment
 from querylift.cli.demo import demo
 from querylift.cli.evaluate import evaluate
 from querylift.cli.groups import with_groups
+from querylift.cli.label import label
 from querylift.cli.probe import probe
 from querylift.cli.profile import profile
 from querylift.cli.rewrite import rewrite
 from querylift.cli.search import search
 from querylift.cli.serve import serve
+from querylift.cli.train import train
 from querylift.cli.tune import tune
 from querylift.errors import ConfigError, InputError, QueryliftError
 
@@ -31,7 +33,7 @@ app = typer.Typer(
 for command in (demo, rewrite, search, serve, augment, probe):
     app.command()(with_groups(command))
 app.command("eval")(with_groups(evaluate))
-for command in (tune, profile):
+for command in (tune, profile, label, train):
     app.command()(with_groups(command))
 app.add_typer(glossary.app, name="glossary")
 

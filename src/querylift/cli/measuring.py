@@ -48,11 +48,11 @@ class Measuring:
     def runner(self) -> "Runner":
         from querylift.evaluate import Runner
 
-        return Runner(concurrency=self.concurrency, fresh=self.fresh, progress=_progress)
+        return Runner(concurrency=self.concurrency, fresh=self.fresh, progress=show_progress)
 
 
 @contextmanager
-def _progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+def show_progress(label: str, total: int) -> Iterator[Callable[[], None]]:
     """A bar in a terminal. In a CI log, which cannot redraw one, a line now and then."""
     from rich.markup import escape
 

@@ -1,1 +1,1 @@
-"""Training, calibration and export of the built-in model. It needs the `train` extra."""
+"""Labelling logs, and training a rewriter on them. Training needs the `train` extra, and a language model `sft`."""

@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from querylift.resolve.builtin import BuiltinModel
+from querylift.resolve.builtin.folder import Manifest
 from querylift.text.tokens import content_words, stem
 from querylift.train.dialogues import Example
 
 # A reading that differs from the label in this share of its content is often as good, and gets half marks.
 _NEAR = 0.25
+# A prior holds each weight about as firmly as 40 turns of a coin's uncertainty would.
+_PRIOR_PENALTY = 10.0
 
 
 def grade(reading: str, rewrite: str) -> float:
@@ -29,8 +32,11 @@ def _content(text: str) -> set[str]:
     return {atom for word in content_words(text) for atom in ([stem(word)] if word.isascii() else word)}
 
 
-def calibrate(folder: Path, examples: Sequence[Example]) -> None:
-    """Rewrites the folder's manifest with a scale for the gate and weights for the confidence."""
+def calibrate(folder: Path, examples: Sequence[Example], prior: Manifest | None = None) -> None:
+    """Rewrites the folder's manifest with a scale for the gate and weights for the confidence.
+
+    With the `prior` of the model that training started from, few examples move the result only a little from it.
+    """
     model = BuiltinModel(folder)
     gate_rows, clue_rows, grades = [], [], []
     for example in examples:
@@ -39,18 +45,21 @@ def calibrate(folder: Path, examples: Sequence[Example]) -> None:
         for reading, clues in analysis.candidates() if example.dependent else ():
             clue_rows.append(clues)
             grades.append(grade(reading.text, example.rewrite))
-    scale, shift = fit_logistic(gate_rows, [example.dependent for example in examples])
-    weights = fit_logistic([list(clues.values()) for clues in clue_rows], grades)
+    gate_prior = [prior.gate_scale, prior.gate_shift] if prior else None
+    clue_prior = [prior.confidence.get(name, 0.0) for name in clue_rows[0]] if prior else None
+    scale, shift = fit_logistic(gate_rows, [example.dependent for example in examples], gate_prior)
+    weights = fit_logistic([list(clues.values()) for clues in clue_rows], grades, clue_prior)
     confidence = dict(zip(clue_rows[0], weights, strict=True))
-    replace(model.manifest, gate_scale=scale, gate_shift=shift, confidence=confidence).write(folder)
+    replace(prior or model.manifest, gate_scale=scale, gate_shift=shift, confidence=confidence).write(folder)
 
 
-def fit_logistic(rows: ArrayLike, labels: ArrayLike) -> list[float]:
-    """Logistic regression by Newton's method. A light penalty keeps it finite when the classes separate."""
+def fit_logistic(rows: ArrayLike, labels: ArrayLike, prior: ArrayLike | None = None) -> list[float]:
+    """Logistic regression by Newton's method. A penalty pulls it towards `prior`, or else lightly towards zero."""
     inputs, targets = np.asarray(rows, dtype=float), np.asarray(labels, dtype=float)
     weights = np.zeros(inputs.shape[1])
+    centre, penalty = (0.0, 1.0) if prior is None else (np.asarray(prior, dtype=float), _PRIOR_PENALTY)
     for _ in range(25):
         chances = 0.5 + 0.5 * np.tanh(inputs @ weights / 2)
-        curvature = inputs.T * (chances * (1 - chances)) @ inputs + np.eye(len(weights))
-        weights -= np.linalg.solve(curvature, inputs.T @ (chances - targets) + weights)
+        curvature = inputs.T * (chances * (1 - chances)) @ inputs + penalty * np.eye(len(weights))
+        weights -= np.linalg.solve(curvature, inputs.T @ (chances - targets) + penalty * (weights - centre))
     return [round(weight, 4) for weight in weights.tolist()]

@@ -22,11 +22,12 @@ _FILLERS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Material:
-    """Each pass takes all of `examples`, a sample of `extra` a fifth that size, and some `standalone` questions."""
+    """Each pass takes all of `examples`, `extra_ratio` as many from `extra`, and some `standalone` questions."""
 
     examples: Sequence[Example]
     extra: Sequence[Example] = ()
     standalone: Sequence[str] = ()
+    extra_ratio: float = 0.2
 
 
 def draw_lessons(material: Material, splitter: Splitter, words: Sequence[str], seed: int) -> Iterator[Lesson]:
@@ -47,7 +48,7 @@ def _draw_pass(material: Material, rng: random.Random) -> list[Example]:
         openers[language(example.history[0].content)].append(example.history[0].content)
     for question in material.standalone:
         outside[language(question)].append(question)
-    drawn = rng.sample(material.extra, min(len(material.extra), len(examples) // 5))
+    drawn = rng.sample(material.extra, min(len(material.extra), int(len(examples) * material.extra_ratio)))
     for example in examples:
         # The gate learns faster than the writer, so follow-ups get most of the time.
         if example.dependent or rng.random() < 0.7:

@@ -42,10 +42,13 @@ def fit(
     schedule: Schedule,
     checkpoint: Path,
     report: Callable[[str], None],
+    *,
+    device: str = "cpu",
+    advance: Callable[[], object] = lambda: None,
 ) -> Trainable:
     """Trains the model in `checkpoint`, or the one that `start` gives if there is no checkpoint yet."""
     model, done, state = load_checkpoint(checkpoint) if checkpoint.exists() else Checkpoint(start())
-    network = model.network
+    network = model.network.to(device)
     optimiser = _make_optimiser(network)
     optimiser.load_state_dict({**optimiser.state_dict(), "state": state or {}})
     seed = schedule.seed + done
@@ -76,6 +79,7 @@ def fit(
                 report(f"step {step + 1}/{schedule.steps}: gate {gate:.3f}, writer {writer:.3f}, usage {usage:.3f}")
                 totals, seen = torch.zeros(3), 0
                 save_checkpoint(checkpoint, model, step + 1, optimiser)
+            advance()
     return model
 
 

@@ -1,0 +1,1 @@
+"""Fine-tunes a chat model to be the LLM writer. Everything but `chats` needs the `sft` extra."""
