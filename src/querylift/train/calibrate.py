@@ -14,7 +14,7 @@ from querylift.train.dialogues import Example
 
 # A reading that differs from the label in this share of its content is often as good, and gets half marks.
 _NEAR = 0.25
-# A prior holds each weight about as firmly as 40 turns of a coin's uncertainty would.
+# A prior counts for about as much as 40 turns that could go either way.
 _PRIOR_PENALTY = 10.0
 
 

@@ -20,6 +20,7 @@ from querylift.train.run import Change, Outcome, Run, changes, prepare_machine
 OWN, GENERAL = "your held-back turns", "general turns"
 _LEARNING_RATE = 1e-4
 _STEPS_PER_TURN, _LEAST_STEPS, _MOST_STEPS = 0.7, 40, 3000
+_GENERAL_PER_OWN = 0.8
 _MOST_FORGOTTEN = 0.02
 _THRESHOLDS = ("skip_below", "replace_above", "sure_above")
 
@@ -36,10 +37,14 @@ def fine_tune(data: Labelled, run: Run) -> Outcome:
 
     general, shipped, workspace = read_general(), read_manifest(SHIPPED), run.workspace
     own = as_examples(taught)
-    material = Material(examples=own, extra=as_examples(general["train"]), extra_ratio=0.8)
+    material = Material(
+        examples=own, extra=as_examples(general["train"]), extra_ratio=_GENERAL_PER_OWN, standalone=data.questions
+    )
     steps = run.steps or min(max(round(_STEPS_PER_TURN * len(own)), _LEAST_STEPS), _MOST_STEPS)
     schedule = Schedule(steps=steps, learning_rate=run.learning_rate or _LEARNING_RATE, seed=run.seed)
-    workspace.begin({"the data": own, "the starting model": shipped, **asdict(schedule)}, fresh=run.fresh)
+    workspace.begin(
+        {"the data": [own, data.questions], "the starting model": shipped, **asdict(schedule)}, fresh=run.fresh
+    )
     counts = {"trained": len(taught), "calibration": len(calibrating), "held_back": len(held)}
     run.say("Of these, {trained:,} train, {calibration:,} calibrate and {held_back:,} are held back.".format(**counts))
 
@@ -49,7 +54,7 @@ def fine_tune(data: Labelled, run: Run) -> Outcome:
     export(model, workspace.draft)
     calibrate(workspace.draft, as_examples([*calibrating, *general["calibration"]]), shipped)
     figures = compare_models(workspace.draft, {OWN: held, GENERAL: general["check"]}, run.settings, run.progress)
-    outcome = Outcome(figures, _losses(figures))
+    outcome = Outcome(figures, find_losses(figures))
     workspace.publish({"kind": "builtin", "turns": counts, **asdict(schedule), **outcome.to_dict()})
     return outcome
 
@@ -77,7 +82,7 @@ def compare_models(
     return figures
 
 
-def _losses(figures: Mapping[str, Mapping[str, Change]]) -> list[str]:
+def find_losses(figures: Mapping[str, Mapping[str, Change]]) -> list[str]:
     """A loss on the whole, or a clear one on either measure, even if the other makes up for it."""
     allowed = {OWN: 0.0, GENERAL: _MOST_FORGOTTEN}
     advice = {

@@ -72,16 +72,18 @@ def _turns_of(row: Row, earlier: dict[str, tuple[Turn, ...]]) -> Iterator[Labell
     check_log_format(turn)
     conversation = conversation_id(turn)
     if row.text("role"):
+        conversation = conversation or row.text("id")
+        turn = replace(turn, extra={"conversation_id": conversation})
         # A message's "text" column is read as the query.
         said = _read_messages(row, {row.text("role"): row.values.get("content") or turn.query})
-    elif not turn.query.strip():
-        if "history" not in row.values:
-            raise row.error("it has no messages and no query")
+    elif "query" not in row.values and "history" in row.values:
         messages, extra = row.history(), {**row.extra, "conversation_id": conversation or row.id}
         for at in (at for at, message in enumerate(messages) if message.role == "user"):
             history = messages[max(0, at - MAX_TURNS) : at]
             yield replace(turn, id=f"{row.id}-{at + 1}", query=messages[at].content, history=history, extra=extra)
         return
+    elif not turn.query.strip():
+        raise row.error("it has no messages and no query")
     elif "history" in row.values or not conversation:
         yield replace(turn, history=row.history(), rewrite=row.text("rewrite").strip())
         return

@@ -12,6 +12,7 @@ from querylift.resolve.builtin.folder import SHIPPED, TOKENIZER, read_manifest
 from querylift.resolve.builtin.units import Splitter
 from querylift.resolve.builtin.window import build_window
 from querylift.text.provenance import unsupported_content
+from querylift.text.tokens import fold, tokenize
 from querylift.train.labelled import LABEL_ADVICE, LABELLED_BY, Labelled, is_follow_up
 from querylift.train.targets import find_programme
 
@@ -74,8 +75,12 @@ def _writer_can_copy() -> Callable[[LabelledTurn], bool]:
 
 def _explain_copying(lost: list[LabelledTurn], follow_ups: int) -> str:
     first = lost[0]
-    new = unsupported_content(first.query, first.rewrite, first.history)
-    cause = f"adds {', '.join(map(repr, new[:3]))}" if new else "changes a word's form, or reaches too far back"
+    said = fold("\n".join([first.query, *(turn.content for turn in first.history)]))
+    unsaid = [token.text for token in tokenize(first.rewrite) if token.text not in said]
+    new = unsupported_content(first.query, first.rewrite, first.history) or unsaid
+    cause = (
+        f"adds {', '.join(map(repr, new[:3]))}" if new else "needs words that the model does not see, such as old ones"
+    )
     return (
         f"{len(lost):,} of {follow_ups:,} rewrites cannot be copied from their conversation. "
         f"The first, in {first.where}, {cause}. Write each with the words of the query and the last few messages, "

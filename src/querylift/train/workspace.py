@@ -49,7 +49,8 @@ class Workspace:
         write_text(self._work / _JOB, json.dumps({"format": FORMAT, **digests}))
         if self._previous.exists() and not self.folder.exists():  # A kill came between the two moves of `publish`.
             self._previous.rename(self.folder)
-        self.draft.mkdir(exist_ok=True)
+        shutil.rmtree(self.draft, ignore_errors=True)  # In a container, a killed run may have had this same id.
+        self.draft.mkdir()
 
     def publish(self, facts: Mapping[str, object]) -> None:
         """Moves the draft into place, with a record of how it was made."""
