@@ -1,9 +1,10 @@
 """Fine-tune the built-in model on a domain that it has not seen, and score it against the shipped one.
 
-python benchmarks/fine_tune.py DATA [CASES.jsonl ...] [--turns 500] [--steps N] [--sample N] [--work runs/fine-tune]
+python benchmarks/fine_tune.py DATA [CASES.jsonl ...] [--turns 500] [--sample N] [--work runs/fine-tune]
 
 DATA is the public data folder, which holds rewrite/task-camrest (Quan et al. 2019, CC BY 4.0). The model learns from
 the first rows of its train file, and is scored on its dev file. Each file of CASES shows what was lost elsewhere.
+Other options, such as --steps=100, go to `querylift train`.
 """
 
 import argparse
@@ -26,17 +27,16 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("cases", type=Path, nargs="*")
     parser.add_argument("--turns", type=int, default=500, help="how many rows `querylift train` is given")
-    parser.add_argument("--steps", help="default: that of `querylift train`")
     parser.add_argument("--sample", type=int, help="score only this many turns of each file")
     parser.add_argument("--work", type=Path, default=Path("runs/fine-tune"))
-    options = parser.parse_args()
+    options, for_training = parser.parse_known_args()
 
     domain, source, model = options.data / "rewrite/task-camrest", options.work / "turns.jsonl", options.work / "model"
     turns = islice(read_turns(domain / "train.jsonl.gz"), options.turns)
     write_table(source, ({"query": turn.query, "history": turn.history, "rewrite": turn.rewrite} for turn in turns))
     command = [sys.executable, "-m", "querylift", "train", source, "-o", model, "--fresh"]
     started = time.monotonic()
-    subprocess.run([*command, *(("--steps", options.steps) if options.steps else ())], check=True)
+    subprocess.run([*command, *for_training], check=True)
     print(f"querylift train took {(time.monotonic() - started) / 60:.1f} minutes")
 
     files = {"task-camrest dev": domain / "dev.jsonl.gz", **{path.name: path for path in options.cases}}

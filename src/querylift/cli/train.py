@@ -25,7 +25,7 @@ def train(
     ],
     steps: Annotated[int | None, Option(min=1, metavar="N", help="Default: by the number of turns.")] = None,
     learning_rate: Annotated[
-        float | None, Option(min=1e-7, max=0.01, metavar="X", help="Default: 0.0001, or 0.0002 with --sft.")
+        float | None, Option(min=1e-7, max=0.01, metavar="X", help="Default: 0.00005, or 0.0002 with --sft.")
     ] = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="For the held-back turns, and the order of the rest.")] = 0,
     fresh: Annotated[bool, Option("--fresh", help="Discard an unfinished run's checkpoint.")] = False,

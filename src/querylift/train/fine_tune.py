@@ -18,9 +18,8 @@ from querylift.train.labelled import Labelled, as_examples
 from querylift.train.run import Change, Outcome, Run, changes, prepare_machine
 
 OWN, GENERAL = "your held-back turns", "general turns"
-_LEARNING_RATE = 1e-4
-_STEPS_PER_TURN, _LEAST_STEPS, _MOST_STEPS = 0.7, 40, 3000
-_GENERAL_PER_OWN = 0.8
+_LEARNING_RATE = 5e-5
+_STEPS_PER_TURN, _LEAST_STEPS, _MOST_STEPS = 0.7, 60, 3000
 _MOST_FORGOTTEN = 0.02
 _THRESHOLDS = ("skip_below", "replace_above", "sure_above")
 
@@ -37,9 +36,7 @@ def fine_tune(data: Labelled, run: Run) -> Outcome:
 
     general, shipped, workspace = read_general(), read_manifest(SHIPPED), run.workspace
     own = as_examples(taught)
-    material = Material(
-        examples=own, extra=as_examples(general["train"]), extra_ratio=_GENERAL_PER_OWN, standalone=data.questions
-    )
+    material = Material(examples=own, extra=as_examples(general["train"]), extra_ratio=1, standalone=data.questions)
     steps = run.steps or min(max(round(_STEPS_PER_TURN * len(own)), _LEAST_STEPS), _MOST_STEPS)
     schedule = Schedule(steps=steps, learning_rate=run.learning_rate or _LEARNING_RATE, seed=run.seed)
     workspace.begin(

@@ -69,7 +69,7 @@ def exact_replies(model: Any, template: Template, chats: Sequence[Chat], advance
     with torch.no_grad():
         for pack in packs([template.encode(chat) for chat in chats]):
             logits, tokens = reply_logits(model, pack)
-            for right in (logits.argmax(-1) == tokens).split([len(chat.reply) for chat in pack]):
+            for right in torch.split(logits.argmax(-1) == tokens, [len(chat.reply) for chat in pack]):
                 exact.append(bool(right.all()))
                 advance()
     return exact

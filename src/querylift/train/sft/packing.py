@@ -67,7 +67,7 @@ def _attend_in_parts(
 ) -> tuple[Tensor, None]:
     """The first part sees itself, and each other one the first and itself. A mask over all would cost far more."""
     dtype = torch.float32 if value.is_cpu else value.dtype  # On a CPU, the bfloat16 kernel is the slower one.
-    queries, keys, values = (states.to(dtype).split(part_lengths, 2) for states in (query, key, value))
+    queries, keys, values = (torch.split(states.to(dtype), part_lengths, 2) for states in (query, key, value))
     results = []
     for part, asking in enumerate(queries):
         key, value = (torch.cat([own[0], own[part]], 2) if part else own[0] for own in (keys, values))
