@@ -20,7 +20,7 @@ BASE = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--public", type=Path, help="the folder of public sets, laid out as README.md says")
-    parser.add_argument("--steps", type=int, default=5600)
+    parser.add_argument("--steps", type=int, default=4200)
     parser.add_argument("--checkpoint", type=Path, default=Path("runs/checkpoint.safetensors"))
     parser.add_argument("--output", type=Path, default=SHIPPED)
     options = parser.parse_args()

@@ -10,8 +10,8 @@ from querylift.resolve.builtin.programme import COPY, FIRST_WORD, MAX_STEPS, STO
 from querylift.resolve.builtin.window import QUERY, Window
 
 STARTS = 5
-_WIDTH, _ENDS = 8, 4
-# A path this much less likely than the best finished one can no longer matter.
+_WIDTH = 8
+# A path or a span this much less likely than the best one cannot matter.
 _NEGLIGIBLE = 0.01
 
 # Takes the actions so far and their marks. Gives the probabilities of each word, the likeliest starts, and
@@ -40,6 +40,7 @@ def search(window: Window, words: Sequence[str], decode: Decode) -> list[Path]:
                 finished.append(path._replace(probability=path.probability * float(word_chances[STOP])))
             grown.extend(_add_words(path, word_chances, words))
             grown.extend(_add_spans(path, starts, span_chances, window))
+        # Until a path has finished, even an unlikely one may turn out to be the only one that uses the history.
         floor = _NEGLIGIBLE * max((path.probability for path in finished), default=0.0)
         live = [path for path in _merge(grown)[:_WIDTH] if path.probability > floor]
         if not live:
@@ -56,12 +57,12 @@ def _add_words(path: Path, chances: NDArray[np.float32], words: Sequence[str]) -
 
 
 def _add_spans(path: Path, starts: NDArray[np.int64], chances: NDArray[np.float32], window: Window) -> Iterator[Path]:
-    for start, by_end, ends in zip(starts.tolist(), chances, np.argsort(chances)[:, -_ENDS:].tolist(), strict=True):
-        for end in ends:
-            overlaps = any(done.word == COPY and done.start <= end and start <= done.end for done in path.actions)
-            if by_end[end] > 1e-5 and not overlaps and window.slots[start].segment:
-                keys = (*path.keys, *(slot.unit.key for slot in window.slots[start : end + 1]))
-                yield Path(path.probability * float(by_end[end]), (*path.actions, Action(COPY, start, end)), keys)
+    rows, ends = np.nonzero(chances > _NEGLIGIBLE * chances.max())
+    for start, end, chance in zip(starts[rows].tolist(), ends.tolist(), chances[rows, ends].tolist(), strict=True):
+        overlaps = any(done.word == COPY and done.start <= end and start <= done.end for done in path.actions)
+        if not overlaps and window.slots[start].segment:
+            keys = (*path.keys, *(slot.unit.key for slot in window.slots[start : end + 1]))
+            yield Path(path.probability * chance, (*path.actions, Action(COPY, start, end)), keys)
 
 
 def _merge(paths: list[Path]) -> list[Path]:
