@@ -30,11 +30,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (demo, rewrite, search, serve, augment, probe):
-    app.command()(with_groups(command))
-app.command("eval")(with_groups(evaluate))
-for command in (tune, profile, label, train):
-    app.command()(with_groups(command))
+for command in (demo, rewrite, search, evaluate, tune, profile, augment, probe, label, train, serve):
+    app.command("eval" if command is evaluate else None)(with_groups(command))
 app.add_typer(glossary.app, name="glossary")
 
 

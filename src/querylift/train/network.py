@@ -29,7 +29,7 @@ class Dense(nn.Module):
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
     # Written out because the fused kernel's backward pass is slower on a CPU.
     query, key, value = (x.reshape(x.shape[0], -1, HEADS, WIDTH // HEADS).transpose(1, 2) for x in (query, key, value))
-    weights = (query * (WIDTH // HEADS) ** -0.5 @ key.transpose(2, 3) + bias.to(query.dtype)).softmax(-1)
+    weights: Tensor = (query * (WIDTH // HEADS) ** -0.5 @ key.transpose(2, 3) + bias.to(query.dtype)).softmax(-1)
     return (weights @ value).transpose(1, 2).flatten(2)
 
 

@@ -20,7 +20,7 @@ _RUN = re.compile(
 _MAX_PIECES = 6
 
 # First the shapes of Latin words and marks, then jieba's parts of speech.
-SHAPES = ("other", "mark", "lower", "title", "upper", "number", "code")
+SHAPES: tuple[str, ...] = ("other", "mark", "lower", "title", "upper", "number", "code")
 SHAPES += ("n", "nr", "ns", "nt", "nz", "v", "vn", "a", "d", "m", "q", "r", "p", "c", "u", "y", "t", "f")
 
 
