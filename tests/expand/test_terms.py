@@ -10,7 +10,7 @@ from querylift.expand.terms import Terms
 from querylift.files.glossaries import read_glossary
 from querylift.search import BM25, Searcher
 from querylift.text.glossary import Glossary
-from querylift.types import Context, Rewrite, Status
+from querylift.types import Context, Rewrite, Status, Variant
 
 FINANCE = Terms(glossary=read_glossary("finance"))
 
@@ -18,6 +18,12 @@ FINANCE = Terms(glossary=read_glossary("finance"))
 def run(step, rewrite):
     start = Rewrite(rewrite, rewrite, Status.BYPASS_EMPTY_HISTORY) if isinstance(rewrite, str) else rewrite
     return asyncio.run(step.run(start, Context()))
+
+
+def test_an_unresolved_follow_up_is_expanded_with_its_topic():
+    reading = Variant("Acme FCF?", step="resolve", weight=0.75)
+    expansion = run(FINANCE, Rewrite("and FCF?", "and FCF?", Status.FALLBACK_UNSURE, (reading,))).variants[-1]
+    assert (expansion.text.startswith("Acme FCF (free cash flow"), expansion.weight) == (True, 1)
 
 
 def test_the_variant_adds_to_the_resolved_question_and_leaves_it_alone():

@@ -37,10 +37,11 @@ class Terms:
 
     async def run(self, rewrite: Rewrite, context: Context) -> Rewrite:
         started = time.perf_counter()
-        matches = self._find(rewrite.text)
+        question, weight = self._subject(rewrite)
+        matches = self._find(question)
         known = {variant.text for variant in rewrite.variants}
-        texts = [text for text in _expansions(rewrite.text, matches) if text not in known]
-        variants = tuple(Variant(text, "query", self.name, self.weight / len(texts)) for text in texts)
+        texts = [text for text in _expansions(question, matches) if text not in known]
+        variants = tuple(Variant(text, "query", self.name, weight / len(texts)) for text in texts)
         if variants:
             outcome, reason = "expanded", ", ".join(dict.fromkeys(map(_describe, matches)))
         else:
@@ -51,6 +52,13 @@ class Terms:
     def expand(self, text: str) -> list[str]:
         """The expanded text: none if there is nothing to add, and one for each sense if a term has several."""
         return _expansions(text, self._find(text))
+
+    def _subject(self, rewrite: Rewrite) -> tuple[str, float]:
+        """A follow-up that resolve was unsure of lacks its topic, so its best reading stands in, at half weight."""
+        readings = [variant for variant in rewrite.variants if variant.step == "resolve"]
+        if rewrite.text == rewrite.query and sum(reading.weight for reading in readings) > 0.5:
+            return readings[0].text, self.weight / 2
+        return rewrite.text, self.weight
 
     def _find(self, text: str) -> list[Match]:
         matches: list[Match] = []
