@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from querylift.pipeline import failures
+from querylift.text.messages import clipped
 from querylift.types import Hit, Rewrite
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -100,8 +101,7 @@ def show_hits(hits: Sequence[Hit], *, found_by: bool) -> None:
     for rank, hit in enumerate(hits, 1):
         out.print(Text.assemble(f"{rank}. ", (one_line(hit.id), "bold"), (f"  {hit.score:.4g}", "dim")), soft_wrap=True)
         if words := " ".join(one_line(hit.text).split()):
-            excerpt = words[:_EXCERPT_CHARACTERS] + "…" * (len(words) > _EXCERPT_CHARACTERS)
-            out.print(Text(f"   {excerpt}"), soft_wrap=True)
+            out.print(Text(f"   {clipped(words, _EXCERPT_CHARACTERS)}"), soft_wrap=True)
         if found_by:
             finders = " | ".join(one_line(text[:60]) for text in hit.found_by)
             out.print(Text(f"   found by: {finders}", "dim"), soft_wrap=True)

@@ -8,6 +8,7 @@ from rich.text import Text
 from querylift.augment.probe.report import TALLY_HEADERS, Report, percent
 from querylift.augment.probe.results import Attempt
 from querylift.cli.display import console, labelled_lines, one_line, warn
+from querylift.text.messages import clipped
 
 _EXAMPLES = 5
 _WARNINGS = 3
@@ -88,4 +89,4 @@ def _exchange(attempt: Attempt) -> Text:
 
 
 def _excerpt(text: str) -> str:
-    return one_line(text[:_EXCERPT]) + "…" * (len(text) > _EXCERPT)
+    return one_line(clipped(text, _EXCERPT))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from querylift.config.secrets import is_secret_name, without_secrets
 from querylift.errors import ConfigError
 from querylift.expand import strategy_names
+from querylift.text.messages import did_you_mean
 from querylift.types import Usage
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -136,7 +136,7 @@ class Settings(_Table):
 def check_name(name: object, choices: Iterable[str], kind: str) -> None:
     """Refuse a name that is not among the choices, with the likeliest one and all the rest."""
     if name not in (choices := list(choices)):
-        guess = "".join(f" Did you mean '{close}'?" for close in get_close_matches(str(name).lower(), choices, n=1))
+        guess = did_you_mean(str(name), choices, str.lower)
         raise ConfigError(f"There is no {kind} called '{name}'.{guess} The choices are: {', '.join(choices)}.")
 
 

@@ -11,6 +11,7 @@ from querylift.evaluate.scores import Columns, Scorer
 from querylift.evaluate.text_scores import format_fault, invented
 from querylift.files.datasets import LabelledTurn
 from querylift.text.language import language
+from querylift.text.messages import clipped
 
 _MOST_CASES = 200
 _SHOWN_TURNS, _SHOWN_CHARACTERS = 4, 400
@@ -79,4 +80,4 @@ def _ranks(turn: LabelledTurn, outputs: Mapping[str, Output]) -> dict[str, int |
 
 
 def _clipped(text: str) -> str:
-    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
+    return clipped(text, _SHOWN_CHARACTERS)

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 
 from querylift.errors import ConfigError
 from querylift.evaluate.measures import NOT_MEASURED, Definition, Measure
 from querylift.evaluate.paired import LEAST_GAIN
+from querylift.text.messages import did_you_mean
 
 MOST_DEGRADATION = 0.03
 PASS, MISSED = "pass", "missed"
@@ -27,7 +27,7 @@ class Marks:
         names = {_key(name): name for name in (*table, _DEFAULTS)}
         for spelling, value in given.items():
             if (name := names.get(_key(spelling))) is None:
-                guess = "".join(f" Did you mean '{names[one]}'?" for one in get_close_matches(_key(spelling), names, 1))
+                guess = did_you_mean(spelling, names.values(), _key)
                 raise ConfigError(
                     f"There is no measure called '{spelling}'.{guess} The choices are: {', '.join(table)}."
                 )

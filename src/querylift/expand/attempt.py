@@ -8,6 +8,7 @@ from typing import Literal
 
 from querylift.errors import ConfigError
 from querylift.llm.replies import sameness
+from querylift.text.messages import clipped
 from querylift.text.tokens import content_words
 from querylift.types import Context, Event, Rewrite, Status, Usage, Variant
 from querylift.waiting import describe, ms_since, until
@@ -99,4 +100,4 @@ def _summary(run: Attempt) -> str:
 
 
 def _brief(text: str) -> str:
-    return repr(text if len(text) <= 40 else f"{text[:40]}…")
+    return repr(clipped(text, 40))

@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from difflib import get_close_matches
 from typing import Any, TypeVar, get_type_hints
 
 from querylift.errors import ConfigError
+from querylift.text.messages import did_you_mean
 
 T = TypeVar("T")
 
@@ -17,7 +17,7 @@ def construct(factory: Callable[..., T], settings: Mapping[str, Any], what: str)
     hints = get_type_hints(factory.__init__ if inspect.isclass(factory) else factory)
     for name, value in settings.items():
         if name not in parameters:
-            guess = "".join(f" Did you mean '{close}'?" for close in get_close_matches(str(name), parameters, n=1))
+            guess = did_you_mean(str(name), parameters)
             raise ConfigError(f"There is no setting '{name}' for {what}.{guess} It takes: {', '.join(parameters)}.")
         try:
             TypeAdapter(hints[name], config=ConfigDict(arbitrary_types_allowed=True)).validate_python(

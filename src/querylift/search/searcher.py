@@ -14,6 +14,7 @@ from querylift.search.rerank import Reranker, open_reranker, rerank
 from querylift.search.retrievals import Retrievals, describe
 from querylift.search.safeguards import keep_code_first, keep_places
 from querylift.search.settings import open_retriever
+from querylift.text.messages import clipped
 from querylift.types import Context, Event, Hit, Results, Rewrite, Status
 from querylift.waiting import call, ms_since, until
 
@@ -172,4 +173,4 @@ class Search:
 
 
 def _quote(text: str) -> str:
-    return f'"{text}"' if len(text) <= _LABEL_LENGTH else f'"{text[:_LABEL_LENGTH]}…"'
+    return f'"{clipped(text, _LABEL_LENGTH)}"'

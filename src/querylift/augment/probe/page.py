@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from querylift.augment.probe.report import TALLY_HEADERS, Report, percent
 from querylift.augment.probe.results import Attempt, Probed
 from querylift.files.pages import Html, figures, page, table, tag
+from querylift.text.messages import clipped
 
 _WORST_SHOWN = 20
 _EXCERPT = 300
@@ -79,5 +80,5 @@ def _asked(attempt: Attempt) -> Html:
 
 
 def _exchange(attempt: Attempt) -> Html:
-    reply = attempt.reply[:_EXCERPT] + "…" * (len(attempt.reply) > _EXCERPT)
+    reply = clipped(attempt.reply, _EXCERPT)
     return tag("div", _asked(attempt), tag("div", f"→ {reply}", class_="muted"))

@@ -13,6 +13,7 @@ from querylift.augment.probe.results import Attempt, Outcome, Probed
 from querylift.augment.probe.targets import Target
 from querylift.errors import DeadlineError, ModelError, RetrievalError
 from querylift.llm.replies import sameness
+from querylift.text.messages import clipped
 from querylift.waiting import describe, ms_since, until
 
 T = TypeVar("T")
@@ -110,8 +111,7 @@ class Run:
 
     def _record(self, wording: Wording, outcome: Outcome, reason: str, response: Response, ms: float) -> Attempt:
         def kept(text: str) -> str:
-            text = self.target.redact(text).encode(errors="replace").decode()
-            return text if len(text) <= _LONGEST_KEPT else text[:_LONGEST_KEPT] + "…"
+            return clipped(self.target.redact(text).encode(errors="replace").decode(), _LONGEST_KEPT)
 
         attempt = Attempt(wording, outcome, kept(reason), kept(response.text), tuple(map(kept, response.ids or ())), ms)
         self._verdicts += attempt.judged
