@@ -8,13 +8,14 @@ import os
 import queue
 import threading
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 from querylift.errors import QueryliftError
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 _IDLE_SECONDS = 30
 _EXIT_SECONDS = 0.5
@@ -154,6 +155,21 @@ async def until(deadline: float | None, work: Awaitable[T]) -> T:
         raise TimeoutError("the deadline passed")
     finally:
         abandon(task)
+
+
+async def map_concurrently(
+    work: Callable[[T], Awaitable[R]], items: Sequence[T], *, at_once: int, on_done: Callable[[], object]
+) -> list[R]:
+    """`work` for each item, a few at a time, with the results in order. `on_done` is called after each."""
+    waiting, results = enumerate(items), {}
+
+    async def worker() -> None:
+        for at, item in waiting:
+            results[at] = await work(item)
+            on_done()
+
+    await asyncio.gather(*(worker() for _ in range(at_once)))
+    return [results[at] for at in range(len(items))]
 
 
 def abandon(task: "asyncio.Future[Any]") -> None:

@@ -1,6 +1,5 @@
 """Takes the turns through a rewriter, a search and a judge. A turn that fails never stops the others."""
 
-import asyncio
 import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -15,7 +14,7 @@ from querylift.evaluate.outputs import Output
 from querylift.files.datasets import LabelledTurn
 from querylift.pipeline import failures
 from querylift.types import Context, Event
-from querylift.waiting import describe, ms_since, run_sync
+from querylift.waiting import describe, map_concurrently, ms_since, run_sync
 
 if TYPE_CHECKING:
     from querylift.search import Searcher
@@ -51,20 +50,8 @@ class Runner:
 
     def each(self, label: str, count: int, work: Callable[[int], Awaitable[T]]) -> list[T]:
         """`work` for each number up to `count`, with the results in order."""
-        results: dict[int, T] = {}
-        waiting = iter(range(count))
-
-        async def worker(advance: Callable[[], object]) -> None:
-            for at in waiting:
-                results[at] = await work(at)
-                advance()
-
-        async def workers(advance: Callable[[], object]) -> None:
-            await asyncio.gather(*(worker(advance) for _ in range(self.concurrency)))
-
         with self.progress(label, count) as advance:
-            run_sync(workers(advance))
-        return [results[at] for at in range(count)]
+            return run_sync(map_concurrently(work, range(count), at_once=self.concurrency, on_done=advance))
 
     def rewrite(
         self, label: str, turns: Sequence[LabelledTurn], rewriting: Rewriting, journal: Journal | None = None

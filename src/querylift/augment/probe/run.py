@@ -1,6 +1,5 @@
 """One run: the originals go first, then their variants, a few at a time."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -14,7 +13,7 @@ from querylift.augment.probe.targets import Target
 from querylift.errors import DeadlineError, ModelError, RetrievalError
 from querylift.llm.replies import sameness
 from querylift.text.messages import clipped
-from querylift.waiting import describe, ms_since, until
+from querylift.waiting import describe, map_concurrently, ms_since, until
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -55,15 +54,7 @@ class Run:
         )
 
     async def _each(self, work: Callable[[T], Awaitable[R]], items: Sequence[T]) -> list[R]:
-        waiting, done = enumerate(items), {}
-
-        async def worker() -> None:
-            for at, item in waiting:
-                done[at] = await work(item)
-                self.on_progress()
-
-        await asyncio.gather(*(worker() for _ in range(self.concurrency)))
-        return [done[at] for at in range(len(items))]
+        return await map_concurrently(work, items, at_once=self.concurrency, on_done=self.on_progress)
 
     async def _original(self, case: Case) -> _Baseline:
         if isinstance(sent := await self._send(case.original), Attempt):
