@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
-from querylift.cli.options import Setup
+from querylift.cli.options import ConfigFile, Domain, EmbedderName, LLMName, LLMUrl, Setup
 from querylift.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
@@ -82,18 +82,14 @@ class Recipe:
     min_rouge: Annotated[float | None, _share("For threshold: the least ROUGE-L. Default: 0.4.")] = None
     max_bleu: Annotated[float | None, _share("For threshold: BLEU must be below this. Default: 0.3.")] = None
     min_similarity: Annotated[float | None, _share("For judge and embedding: the least score. Default: 0.8.")] = None
-    config: Annotated[Path | None, Option("--config", "-c", metavar="FILE", help="A querylift.toml.")] = None
-    llm: Annotated[
-        str | None, Option(metavar="PROVIDER:MODEL", help="Such as openai:gpt-4.1-mini or ollama:qwen3:4b.")
-    ] = None
-    llm_url: Annotated[str | None, Option(metavar="URL", help="The LLM's server, if not the provider's usual.")] = None
-    embedder: Annotated[
-        str | None, Option(metavar="MODEL", help="A sentence-transformers model, or openai:MODEL or ollama:MODEL.")
-    ] = None
+    config: ConfigFile = None
+    llm: LLMName = None
+    llm_url: LLMUrl = None
+    embedder: EmbedderName = None
     glossary: Annotated[
         list[str] | None, Option(metavar="FILE", help="Synonym groups: a file, or 'finance'. May be repeated.")
     ] = None
-    domain: Annotated[str | None, Option(metavar="TEXT", help="The subject area, for the LLM's prompts.")] = None
+    domain: Domain = None
     deadline_ms: Annotated[float, Option(min=1, metavar="N", help="For each LLM call.")] = 120_000
     concurrency: Annotated[int, Option(min=1, max=256, metavar="N", help="Questions at once.")] = 8
 

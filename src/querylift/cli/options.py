@@ -15,17 +15,24 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, Option("--json", help="Print the whole result as JSON.")]
 Explain = Annotated[bool, Option("--explain", help="Show what each stage did, why, and how long it took.")]
+ConfigFile = Annotated[Path | None, Option("--config", "-c", metavar="FILE", help="A querylift.toml.")]
+LLMName = Annotated[
+    str | None, Option(metavar="PROVIDER:MODEL", help="Such as openai:gpt-4.1-mini or ollama:qwen3:4b.")
+]
+LLMUrl = Annotated[str | None, Option(metavar="URL", help="The LLM's server, if not the provider's usual.")]
+Domain = Annotated[str | None, Option(metavar="TEXT", help="The subject area, for the LLM's prompts.")]
+EmbedderName = Annotated[
+    str | None, Option(metavar="MODEL", help="A sentence-transformers model, or openai:MODEL or ollama:MODEL.")
+]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
     """What to build a Rewriter from: a config file, and options that override it."""
 
-    config: Annotated[Path | None, Option("--config", "-c", metavar="FILE", help="A querylift.toml.")] = None
-    llm: Annotated[
-        str | None, Option(metavar="PROVIDER:MODEL", help="Such as openai:gpt-4.1-mini or ollama:qwen3:4b.")
-    ] = None
-    llm_url: Annotated[str | None, Option(metavar="URL", help="The LLM's server, if not the provider's usual.")] = None
+    config: ConfigFile = None
+    llm: LLMName = None
+    llm_url: LLMUrl = None
     writer: Annotated[
         Literal["auto", "builtin", "llm"] | None,
         Option(case_sensitive=False, help="Who rewrites. auto: the built-in model when sure, or else the LLM."),
@@ -42,7 +49,7 @@ class Setup:
     glossary: Annotated[
         list[str] | None, Option(metavar="FILE", help="Terms to expand: a file, or 'finance'. May be repeated.")
     ] = None
-    domain: Annotated[str | None, Option(metavar="TEXT", help="The subject area, for the LLM's prompts.")] = None
+    domain: Domain = None
     deadline_ms: Annotated[
         float | None,
         Option(metavar="N", help="For one whole query. Default: 3000 with an LLM, 10000 if it expands, else none."),
@@ -70,9 +77,7 @@ class Store:
         Literal["bm25", "dense", "hybrid"] | None,
         Option(case_sensitive=False, help="How to search the corpus. Default: bm25, or hybrid with --embedder."),
     ] = None
-    embedder: Annotated[
-        str | None, Option(metavar="MODEL", help="A sentence-transformers model, or openai:MODEL or ollama:MODEL.")
-    ] = None
+    embedder: EmbedderName = None
     reranker: Annotated[str | None, Option(metavar="MODEL", help="A cross-encoder, or a rerank API's URL.")] = None
     fusion: Annotated[
         Literal["rrf", "score"] | None, Option(case_sensitive=False, help="Fuse by rank (the default) or by score.")

@@ -1,11 +1,10 @@
 """querylift profile"""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from querylift.cli.options import AsJson, Setup
+from querylift.cli.options import AsJson, ConfigFile, Setup
 
 if TYPE_CHECKING:
     from querylift.evaluate import Profile
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
 
 def profile(
     log: Annotated[str, Argument(metavar="LOG", help="A table of queries, one query a line, or - for stdin.")],
-    config: Annotated[Path | None, Option("--config", "-c", metavar="FILE", help="A querylift.toml.")] = None,
+    config: ConfigFile = None,
     glossary: Annotated[
         list[str] | None, Option(metavar="FILE", help="The terms that you have: a file, or 'finance'. May be repeated.")
     ] = None,
