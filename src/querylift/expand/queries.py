@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from querylift.text.codes import codes
-from querylift.text.language import HAN
+from querylift.text.language import has_chinese
 from querylift.text.tokens import content_words, is_function_word, plain, tokenize
 
 QueryType = Literal["acronym", "short", "long", "simple"]
@@ -24,7 +24,6 @@ _COMPARES = re.compile(
     r"|(?<![占同环百分性价对])比(?![如例赛率重特较]).{1,12}(?:更|[高低多少好差快慢贵强]|便宜)|好还是",
     re.ASCII,
 )
-_HAN = re.compile(f"[{HAN}]")
 
 
 def query_type(query: str) -> QueryType:
@@ -43,7 +42,7 @@ def query_type(query: str) -> QueryType:
 def acronyms(text: str) -> list[str]:
     """The distinct acronyms of a text, in order. A sentence that is all in capitals has none."""
     found = _ACRONYM.findall(text)
-    if text.isupper() and not _HAN.search(text) and any(map(is_function_word, found)) and len(found) > 2:
+    if text.isupper() and not has_chinese(text) and any(map(is_function_word, found)) and len(found) > 2:
         return []
     return [word for word in dict.fromkeys(found) if word in ("IT", "US", "WHO") or not is_function_word(word)]
 
@@ -51,7 +50,7 @@ def acronyms(text: str) -> list[str]:
 def count_words(text: str) -> int:
     """English words as spaces part them, and Chinese words as a segmenter does."""
     pieces = (piece for piece in text.split() if any(map(str.isalnum, piece)))
-    return sum(len(tokenize(piece)) if _HAN.search(piece) else 1 for piece in pieces)
+    return sum(len(tokenize(piece)) if has_chinese(piece) else 1 for piece in pieces)
 
 
 def is_simple(query: str) -> bool:
