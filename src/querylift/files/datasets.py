@@ -55,19 +55,12 @@ class Beir:
     corpus: Path | None
 
 
-def read_turns(
-    path: PathLike,
-    *,
-    columns: Mapping[str, str | None] | None = None,
-    sheet: str | None = None,
-    unique_ids: bool = True,
-    on_error: OnError = None,
-) -> Iterator[LabelledTurn]:
-    """Yield the turns of any table; the options are those of `read_table`. Only the query is required.
+def read_turns(path: PathLike, *, unique_ids: bool = True, on_error: OnError = None) -> Iterator[LabelledTurn]:
+    """Yield the turns of any table; `on_error` is as for `read_table`. Only the query is required.
 
     A repeated id is a bad row. With `unique_ids=False` it is allowed, and memory stays constant.
     """
-    return _turns(read_table(path, _FIELDS, columns=columns, sheet=sheet, on_error=on_error), unique_ids, on_error)
+    return _turns(read_table(path, _FIELDS, on_error=on_error), unique_ids, on_error)
 
 
 def turns_from(records: Iterable[Mapping[str, Any]], name: str) -> Iterator[LabelledTurn]:

@@ -69,10 +69,10 @@ class Row:
     def structure(self, field: str) -> Any:
         return self._read(field, cells.as_structure)
 
-    def history(self, field: str = "history") -> tuple[Turn, ...]:
+    def history(self) -> tuple[Turn, ...]:
         from querylift.text.history import read_history
 
-        messages = self._read(field, cells.as_messages)
+        messages = self._read("history", cells.as_messages)
         try:
             return read_history(messages)
         except InputError as error:

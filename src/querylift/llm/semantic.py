@@ -7,31 +7,30 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Any
 
-from querylift.errors import ConfigError
 from querylift.types import Embedder
 from querylift.waiting import until
 
 log = logging.getLogger("querylift")
 
 _EMBED_S = 1.0
+_MAX_DISTANCE = 0.05
+_MAX_ENTRIES = 2000
 
 
 class SemanticIndex:
-    """The vectors of the last `max_entries` cached queries, in this process's memory.
+    """The vectors of the most recently cached queries, in this process's memory.
 
-    Queries are neighbours under a cosine distance of `max_distance`, but never across a change of number, code,
-    name, negation or opposite, which embeddings barely see.
+    Queries are neighbours at a small cosine distance, but never across a change of number, code, name,
+    negation or opposite, which embeddings barely see.
     """
 
-    def __init__(self, embedder: Embedder, *, max_distance: float = 0.05, max_entries: int = 2000) -> None:
+    def __init__(self, embedder: Embedder) -> None:
         import numpy
 
         from querylift.text.facts import changed_fact
 
-        if not 0 < max_distance < 1 or max_entries < 1:
-            raise ConfigError("The semantic cache needs a distance between 0 and 1, and room for at least 1 entry.")
         self._numpy, self._changed_fact = numpy, changed_fact
-        self._embedder, self._max_distance, self._max_entries = embedder, max_distance, max_entries
+        self._embedder = embedder
         self._entries: OrderedDict[str, tuple[str, str, Any]] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -51,12 +50,12 @@ class SemanticIndex:
         with self._lock:
             entries = list(self._entries.items())
         distances = ((1 - float(known @ vector), key, text) for key, (at, text, known) in entries if at == scope)
-        for _, key, text in sorted(entry for entry in distances if entry[0] < self._max_distance)[:5]:
+        for _, key, text in sorted(entry for entry in distances if entry[0] < _MAX_DISTANCE)[:5]:
             if not (self._changed_fact(text, query) or self._changed_fact(query, text)):
                 yield key
 
     def add(self, scope: str, query: str, vector: Any, key: str) -> None:
         with self._lock:
             self._entries[key] = scope, query, vector
-            if len(self._entries) > self._max_entries:
+            if len(self._entries) > _MAX_ENTRIES:
                 self._entries.popitem(last=False)
