@@ -47,6 +47,15 @@ def test_a_planted_weakness_is_found(cli, url, check):
     assert found["worst"][0]["kind"] == "traditional"
 
 
+def test_a_named_generator_uses_the_glossary_of_the_config(cli, url):
+    Path("docs.jsonl").write_text('{"id": "leave", "text": "年假须提交申请"}', encoding="utf-8")
+    Path("terms.txt").write_text("年假,带薪假", encoding="utf-8")
+    Path("ours.toml").write_text('retriever = "docs.jsonl"\nglossary = "terms.txt"')
+    named, default = (cli("probe", "questions.csv", "-c", "ours.toml", "--json", *g) for g in (("-g", "glossary"), ()))
+    assert list(json.loads(named.out)["by_kind"]) == ["glossary"]
+    assert "glossary" not in json.loads(default.out)["by_kind"]
+
+
 def test_the_summary_and_both_reports(cli, url):
     run = cli("probe", "questions.csv", "--target", url, "--pass-mark", 0.5, "--report", "r.html", "--junit", "r.xml")
     assert run.code == 0

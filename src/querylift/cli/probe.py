@@ -61,7 +61,7 @@ def probe(
             concurrency=system.concurrency,
             pass_mark=pass_mark,
         )
-        cases = _with_variants(cases, variants, saved)
+        cases = _with_variants(cases, variants, system.config, saved)
         with progress("wordings", total=sum(1 + len(case.variants) for case in cases)) as advance:
             found = prober.run(cases, on_progress=advance)
     if found.total.pass_rate is not None:
@@ -94,7 +94,7 @@ def _read(source: Source, expect: Expectations, originals: Path | None) -> "tupl
     return cases, len(bad)
 
 
-def _with_variants(cases: "list[Case]", options: Variants, saved: "SavedReplies") -> "list[Case]":
+def _with_variants(cases: "list[Case]", options: Variants, config: Path | None, saved: "SavedReplies") -> "list[Case]":
     from querylift.augment.probe import add_variants
     from querylift.augment.probe.cases import DEFAULT_VARIANTS
     from querylift.cli.display import progress, warn
@@ -110,6 +110,8 @@ def _with_variants(cases: "list[Case]", options: Variants, saved: "SavedReplies"
         glossary=options.glossary,
         llm=options.llm,
         llm_url=options.llm_url,
+        # Only on request: variants from the search's own glossary would flatter it, and its LLM costs money.
+        config=config if options.generator else None,
     )
     failed: list[str] = []
     with recipe.open(saved) as augmenter, progress("questions", total=len(cases)) as advance:

@@ -140,3 +140,12 @@ def test_our_own_search():
 def test_a_bad_set_up_is_refused_before_anything_is_sent(options, message):
     with pytest.raises(ConfigError, match=message):
         Prober(**{"target": moody, **options}).run([case("q", "v")])
+
+
+@pytest.mark.parametrize(("unknown", "passed"), [(1, True), (2, False)])
+def test_no_mark_is_met_while_most_originals_are_wrong(unknown, passed):
+    queries = ["refunds", *(f"topic {number}" for number in range(unknown))]
+    cases = [Case(query, keywords=["5 days"], variants=[Wording(f"{query}?")]) for query in queries]
+    report = Prober(target=lambda query: "5 days" if "refund" in query else "No idea.", pass_mark=0.9).run(cases)
+    assert (report.total.pass_rate, report.passed) == (1, passed)
+    assert f"{unknown} of {len(cases)} originals" in report.conclusion

@@ -62,11 +62,16 @@ class Report:
     def passed(self) -> bool:
         """Whether the pass rate meets the mark or, with no mark, every wording got a verdict.
 
-        A run in which no variant could be set beside a right original never passes.
+        A run in which no variant could be set beside a right original never passes. Nor does one meet a mark if
+        most originals are wrong, since a system could then pass by knowing less.
         """
         if (rate := self.total.pass_rate) is None:
             return False
-        return not self.troubles if self.pass_mark is None else rate >= self.pass_mark
+        return not self.troubles if self.pass_mark is None else rate >= self.pass_mark and not self._mostly_wrong
+
+    @property
+    def _mostly_wrong(self) -> bool:
+        return self.originals["wrong"] > self.originals["right"]
 
     @property
     def conclusion(self) -> str:
@@ -74,14 +79,16 @@ class Report:
         if (rate := self.total.pass_rate) is None:
             cause = "no variant got a verdict" if self.originals["right"] else "no original was answered rightly"
             return f"FAIL: nothing was measured, since {cause}."
+        wrong = f"{self.originals['wrong']:,} of {len(self.questions):,} originals"
+        aside = f" Left out: {wrong}, answered wrongly." if self.originals["wrong"] else ""
+        if self.pass_mark is not None and self._mostly_wrong:
+            return f"FAIL: {wrong} were answered wrongly, which is most. The pass rate of the rest is {percent(rate)}."
         if self.pass_mark is not None:
             word, verb = ("PASS", "meets") if self.passed else ("FAIL", "is below")
-            wrong = self.originals["wrong"]
-            aside = f" Left out: {wrong:,} of {len(self.questions):,} originals, answered wrongly." if wrong else ""
             return f"{word}: the pass rate of {percent(rate)} {verb} the mark of {percent(self.pass_mark)}.{aside}"
         if self.troubles:
             return f"FAIL: {self.troubles.total():,} of the wordings got no verdict. The pass rate is {percent(rate)}."
-        return f"The pass rate is {percent(rate)}. No pass mark was set."
+        return f"The pass rate is {percent(rate)}. No pass mark was set.{aside}"
 
     def worst(self, count: int) -> list[tuple[Probed, Attempt]]:
         """The smallest changes of wording that broke a right answer. Kinds take turns, the most harmful first."""
