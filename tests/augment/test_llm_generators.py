@@ -71,12 +71,28 @@ def test_a_follow_up_must_depend_on_its_history_and_be_recoverable_from_it():
     [
         ("How do I renew my parking permit?", "my parking permit", "How do I renew it?"),
         ("Does Zoom record calls?", "Zoom", "Does it record calls?"),
+        ("How long does shipping take?", "shipping", "How long does it take?"),
+        ("Do contractors get sick leave?", "contractors", "Do they get sick leave?"),
+        ("Why was my payment declined?", "my payment", "Why was it declined?"),
+        ("Where can I download invoices?", "invoices", "Where can I download them?"),
+        ("What are the side effects of ibuprofen?", "ibuprofen", "What are the side effects?"),
+        ("Is there a student discount?", "a student discount", "Is there one?"),
+        ("What was Apple's revenue in 2023?", "Apple", "What was its revenue in 2023?"),
         ("打印机怎么连接？", "打印机", "它怎么连接？"),
+        ("退货运费由谁承担？", "退货运费", "由谁承担？"),
+        ("为什么我的订单被取消了？", "我的订单", "为什么被取消了？"),
     ],
 )
 def test_follow_ups_need_no_llm(query, topic, turn):
     kept = run(FollowUps(), query).kept
     assert any(one.text == turn and topic in one.history[0].content for one in kept)
+
+
+@pytest.mark.parametrize(
+    "query", ["Can I work remotely?", "How do I get started?", "What changed in 2023?", "How do I set up a VPN?"]
+)
+def test_no_pronoun_is_put_where_it_cannot_stand(query):
+    assert not run(FollowUps(), query).kept
 
 
 @pytest.mark.parametrize("generator", [Paraphrases, Synonyms, FollowUps])

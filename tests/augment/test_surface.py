@@ -73,6 +73,7 @@ def test_digits_codes_and_quotations_stay_byte_for_byte(query, fixed):
         ("VPN怎么用?", "full-width", "ＶＰＮ怎么用?"),
         ("How do I book a room?", "polite", "Could you tell me how to book a room?"),
         ("How do I book a room?", "keywords", "book room"),
+        ("Is there a student discount?", "keywords", "student discount"),
         ("Why can't I print, Sam?", "punctuation", "Why cant I print Sam"),
         ("Who leads IT in Oslo?", "case", "who leads IT in oslo?"),
     ],

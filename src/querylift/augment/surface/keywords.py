@@ -10,7 +10,7 @@ from querylift.text.tokens import tokenize
 
 # Only words that ask nothing go. "when", 多久, 吗, prepositions and negations decide the answer, and stay.
 _ENGLISH_OPENING = re.compile(
-    r"^(?:how (?:(?:do|can) (?:I|we|you)|to)|what(?: is| are|['’]s)(?= the\b)|tell me about) ", re.I
+    r"^(?:how (?:(?:do|can) (?:I|we|you)|to)|what(?: is| are|['’]s)(?= the\b)|(?:is|are) there|tell me about) ", re.I
 )
 _ENGLISH_FILLER = re.compile(
     r"(?<!\S)(?:(?<!ce )(?<!times )(?<![^\x00-\x7f] )an?"
