@@ -9,7 +9,7 @@ from querylift.text.formatting import format_failure
 from querylift.text.history import check_query, read_history
 from querylift.text.language import HAN, has_chinese, language
 from querylift.text.provenance import Invention, inventions
-from querylift.text.questions import answers_instead, changed_question
+from querylift.text.questions import answers_instead, changed_question, lost_question_word
 from querylift.text.retention import dropped_words, essence, repeats_a_turn
 from querylift.text.reversals import added_negation, lost_negation
 from querylift.text.tokens import is_function_word, stems, tokenize
@@ -92,6 +92,7 @@ def _loss(query: str, candidate: str, passages: Sequence[Passage], new_words: Se
         or lost_negation(core, candidate, passages)
         or added_negation(query, candidate, passages)
         or changed_question(core, candidate)
+        or lost_question_word(core, candidate)
     ):
         return reason
     if repeats_a_turn(query, candidate, passages):

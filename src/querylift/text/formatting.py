@@ -32,7 +32,8 @@ _FAULTS = {
         r"|作为(?:一个)?(?:ai|人工智能|语言模型)|^(?:很|非常)?(?:抱歉|对不起)\W*我?(?:无法|不能)"
     ),
     "quotes around it": r"^\s*(?:\"[^\"]*\"|“[^“]*”|'[^']*'|「[^「]*」|`[^`]*`|\*\*[^*]*\*\*)[.。]?\s*$",
-    "a list marker": r"^\s*(?:[-*•]\s|#+\s|\d[.)]\s|\d、)",
+    "a list marker": r"^\s*(?:[-*•>]\s|#+\s|\d[.)]\s|\d、)",
+    "bold marks": r"(?<![a-z0-9])\*\*[^*\s](?:[^*]*[^*\s])?\*\*",
     "a placeholder": r"\{\w+\}|\[(?:product|topic|subject|entity|name|item)[\w ]{0,12}\]|\ufffd",
     "a repeat": r"([^\W\d].{5,120}?)\s?\1|([^\W\d].{1,4}?)\2{3}",
     "several lines": r"\S[ \t\r]*\n\s*\S",

@@ -52,6 +52,13 @@ def is_chinese_noun(word: str) -> bool:
     return any(tag.startswith(("n", "vn", "an", "t", "s")) for _, tag in rjieba.tag(word))
 
 
+def is_chinese_modifier(word: str) -> bool:
+    """Whether the dictionary has it as an adjective (新), a distinguisher (女, 副) or a direction (外)."""
+    import rjieba
+
+    return any(tag in ("a", "b", "f") for _, tag in rjieba.tag(word))
+
+
 def has_name(text: str, name: str) -> bool:
     """Whether a text holds the name, in any case or inflection, hyphenated or not, or an acronym's words in full."""
     text, key = plain(text), plain(name)

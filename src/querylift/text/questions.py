@@ -31,6 +31,11 @@ _KINDS = re.compile(
     rf"|(?P<person>{_CLAUSE_START}who\b|谁)|(?P<reason>\bwhy\b|为什么|为啥|为何)"
     r"|(?P<amount>\bhow much\b(?! time)|多少钱)"
 )
+_ASKS_HOW = re.compile(rf"\bhow (?:{_AUXILIARY}|to|many)\b|怎么(?!样)|如何|多少")
+_ASKS_OPENLY = re.compile(
+    rf"\b(?:what|how|why|when|where|who|whose|which)s?\b|[啥谁哪咋几何怎多]|什么|还是|{_REQUESTS.pattern}"
+)
+_ASKS_WHETHER = re.compile(rf"\b{_AUXILIARY}\b|吗|(?<![这那要])么|是否|能否")
 _OPENS_A_REPLY = re.compile(r"\W*(?:yes|no|是的|对的|可以|不可以|不能|不行|当然|没有)[,.!。]")
 _AFTER_A_QUESTION = re.compile(r"(?<! )\?([^?]+)$")
 _FULL_STOPS = (".", "。", "!")
@@ -66,6 +71,15 @@ def changed_question(before: str, after: str) -> str | None:
     old, new = ({match.lastgroup: match[0] for match in _KINDS.finditer(plain(text))} for text in (before, after))
     if old and new and old.keys().isdisjoint(new):
         return f"changed {next(iter(old.values()))!r} to {next(iter(new.values()))!r}"
+    return None
+
+
+def lost_question_word(before: str, after: str) -> str | None:
+    """An open question that became one for yes or no: "Why is it slow?" as "Is Sync slow?". Keywords need no "why"."""
+    asked, written = plain(before), plain(after)
+    word = _KINDS.search(asked) or _ASKS_HOW.search(asked)
+    if word and _ASKS_WHETHER.search(written) and not _ASKS_OPENLY.search(written):
+        return f"lost the question word {word[0].strip(' ,.;:!?')!r}"
     return None
 
 

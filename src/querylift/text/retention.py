@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from querylift.text.language import has_chinese
-from querylift.text.names import is_chinese_noun, names
+from querylift.text.names import is_chinese_modifier, is_chinese_noun, names
 from querylift.text.numbers import numbers
 from querylift.text.polarity import negations
 from querylift.text.provenance import fact_spans, is_respelled, join_neighbours
@@ -63,8 +63,8 @@ def dropped_words(core: str, candidate: str) -> list[str]:
     lacking = [t for t in Vocabulary(written).lacks(words, asked) if not _has_root(written, t.text)]
     lost = [token for token in join_neighbours(lacking, asked) if not is_respelled(token.text, written, asked)]
     if len(lacking) < len(words):
-        # A verb of one character comes and goes with the wording around it: 试过了, 加了.
-        lost = [token for token in lost if token.text.isascii() or len(token.text) > 1 or is_chinese_noun(token.text)]
+        starts = {word.start for word in words if word not in lacking}
+        lost = [token for token in lost if _matters(token.text, written, before_a_word=token.end in starts)]
     return [core[token.start : token.end] for token in lost]
 
 
@@ -76,6 +76,17 @@ def repeats_a_turn(query: str, candidate: str, passages: Sequence[Passage]) -> b
             own = stems(essence(query, candidate, ()))
             return passage.role != "user" or not own or not own <= stems(candidate)
     return False
+
+
+def _matters(word: str, written: str, *, before_a_word: bool) -> bool:
+    """Whether the loss of a word changes the question, when the query's other words are kept."""
+    if word.isascii() or is_chinese_noun(word):
+        return True
+    if len(word) == 1:
+        # A verb comes and goes with the wording around it (试过了, 加了), but the 女 of 女员工 narrows the next word.
+        return before_a_word and is_chinese_modifier(word)
+    # A verb may open up around what is restored: 签合同 as 签劳动合同, 转给 as 转让给.
+    return re.search(f"{re.escape(word[0])}\\w{{1,3}}{re.escape(word[1:])}", written) is None
 
 
 def _has_root(text: str, word: str) -> bool:
