@@ -19,6 +19,15 @@ Q = "How big is the loft?"
         (f"Sure! Here is the standalone question:\n\n{Q}\n\nNote: I replaced 'it'.", Q),
         (f"Here's the rewrite: {Q}", Q),
         (f"The standalone question is: '{Q}'", Q),
+        (f"Sure! The standalone question is: {Q}", Q),
+        (f"Original: How big is it?\nRewritten: {Q}", Q),
+        *[(r, Q) for r in (f"> {Q}", f"*{Q}*", f"Q: {Q}", "How big is **the loft**?")],
+        *[
+            (f"{r}阁楼有多大？", "阁楼有多大？")
+            for r in ("【改写】", "好的，改写后的问题是：", "原问题：多大\n改写后：")
+        ],
+        ("Is 2**3 less than 3**2?", "Is 2**3 less than 3**2?"),
+        ("一、二级建造师怎么考", "一、二级建造师怎么考"),
         (f"```text\n{Q}\n```", Q),
         (f"<rewrite>{Q}</rewrite>", Q),
         (f'{{"original": "How big is it?", "rewritten_query": "{Q}"}}', Q),
@@ -59,12 +68,29 @@ def test_what_the_user_typed_is_not_cleaned_away(query, reply):
     assert parse_rewrite(reply, query) == reply
 
 
+def test_the_query_before_an_arrow_is_no_part_of_its_rewrite():
+    assert parse_rewrite(f"How big is it? -> {Q}", "How big is it?") == Q
+
+
 @pytest.mark.parametrize(
     ("reply", "limit", "expected"),
     [
         ("Variant 1: refund window\n\nVariant 2: return deadline", 5, ["refund window", "return deadline"]),
         ("以下是改写：\n年假天数\n年假规定\n休假政策\n带薪假", 2, ["年假天数", "年假规定"]),
         ('["parking fee", "Parking fee?", "garage price"]', 2, ["parking fee", "garage price"]),
+        *[
+            (f"{first}one thing{second}another", 5, ["one thing", "another"])
+            for first, second in [
+                ("Q1: ", "\nQ2: "),
+                ("a) ", "\nb) "),
+                ("一、", "\n二、"),
+                ("Option 1: ", "\nOption 2: "),
+                ("角度1：", "\n角度2："),
+                ("1. ", " 2. "),
+                ("1. **Synonyms:** ", "\n2. **Broader angle**: "),
+                ("Sure, I can help with that!\n", "\n"),
+            ]
+        ],
         ("1. one thing\n2) another", 3, ["one thing", "another"]),
         ("1. one thing\n2. another\nAssistant: more\n3. invented", 5, ["one thing", "another"]),
         ("Try these.\n- **one thing**\n- another\nGood luck with it!", 5, ["one thing", "another"]),

@@ -24,6 +24,8 @@ _JSON_OPENS = re.compile(r"""\{\s*(?:["'“}]|\w+\s*:)|\[\s*(?:["'“{\[]|null\b
 _TEXT_KEY = re.compile(r"rewrit|standalone|variant|paraphrase|translat|passage|改写", re.I)
 _QUERY_KEY = re.compile(r"quer|question|text|问题|查询", re.I)
 _ASIDE_KEY = re.compile(r"reason|explan|thought|original|note|error|理由|原", re.I)
+_NUMBERED_IN_A_LINE = re.compile(r"1[.)、].*[\s;；]2[.)、](?!\d)")
+_NEXT_NUMBER = re.compile(r"[\s;；]+(?=\d{1,2}[.)、](?!\d))")
 _NUMBER = r"-?(?:\d+(?:\.\d+)?|\.\d+)"
 _SCORE = re.compile(rf"(?<![\w.])({_NUMBER})\s*(?:(%)|分?\s*(?:/|out of)\s*({_NUMBER}))?", re.ASCII | re.I)
 
@@ -64,6 +66,8 @@ def parse_list(text: str, limit: int | None = None, *, query: str = "") -> list[
     items = _json_strings(text, query)
     if items is None:
         items = content_lines(text, query)
+        if len(items) == 1 and _NUMBERED_IN_A_LINE.match(items[0]):
+            items = _NEXT_NUMBER.split(items[0])
         if len(marked := [line for line in items if is_list_item(line)]) > 1:
             items = marked  # Whatever stands around a marked list is talk about it.
     cleaned = (" ".join(bare(item, query).split()) for item in items)
