@@ -23,8 +23,8 @@ from querylift.files.writing import write_table
 from querylift.llm import close, connect
 from querylift.llm.replies import UNCHANGED
 from querylift.resolve.llm_writer import LLMWriter
-from querylift.resolve.rules import is_small_talk
 from querylift.text.language import language
+from querylift.text.small_talk import is_small_talk
 from querylift.train.dialogues import read_dialogues
 from querylift.types import Context
 from querylift.waiting import run_sync

@@ -15,7 +15,7 @@ import numpy as np
 
 from querylift import Rewriter, Status, check_rewrite
 from querylift.files.datasets import read_turns
-from querylift.resolve.rules import is_small_talk
+from querylift.text.small_talk import is_small_talk
 
 FIRST_RESULT = """
 from querylift import Rewriter

@@ -127,7 +127,10 @@ def test_a_failure_is_an_event_and_no_exception(reply, seconds, outcome, reason)
     assert reason in result.trace[0].reason
 
 
-@pytest.mark.parametrize(("question", "status"), [("thanks", Status.BYPASS_CHITCHAT), ("？？", Status.FALLBACK_UNSURE)])
+@pytest.mark.parametrize(
+    ("question", "status"),
+    [("thanks", Status.BYPASS_CHITCHAT), ("你好呀", Status.BYPASS_EMPTY_HISTORY), ("？？", Status.FALLBACK_UNSURE)],
+)
 def test_no_llm_is_asked_about_nothing(question, status):
     llm = ScriptedLLM()
     assert expand(MultiQuery(llm=llm), question, status=status).trace[0].outcome == "skipped"

@@ -10,7 +10,7 @@ from typing import Any
 from querylift.errors import ConfigError
 from querylift.resolve.builtin import BuiltinModel
 from querylift.resolve.guard import check_rewrite
-from querylift.resolve.rules import is_small_talk
+from querylift.text.small_talk import is_small_talk
 from querylift.types import Turn
 
 _loaded: weakref.WeakSet[BuiltinModel] = weakref.WeakSet()

@@ -23,11 +23,11 @@ from querylift.files.datasets import LabelledTurn, read_turns
 from querylift.files.rows import RowError
 from querylift.files.sources import display_name
 from querylift.llm.replies import sameness
-from querylift.resolve.rules import is_small_talk
 from querylift.rewriter import Rewriter
 from querylift.text.glossary import Glossary
 from querylift.text.history import MAX_QUERY_CHARACTERS
 from querylift.text.language import language
+from querylift.text.small_talk import is_small_talk
 from querylift.types import Turn
 
 _GATED_TURNS = 400

@@ -9,6 +9,7 @@ from typing import Literal
 from querylift.errors import ConfigError
 from querylift.llm.replies import sameness
 from querylift.text.messages import clipped
+from querylift.text.small_talk import is_small_talk
 from querylift.text.tokens import content_words
 from querylift.types import Context, Event, Rewrite, Status, Usage, Variant
 from querylift.waiting import describe, ms_since, until
@@ -78,7 +79,9 @@ async def attempt(step: str, work: Callable[[Attempt], Awaitable[None]], rewrite
 
 
 def nothing_to_expand(rewrite: Rewrite) -> str | None:
-    if rewrite.status == Status.BYPASS_CHITCHAT:
+    # A first turn stops at the empty history, before the funnel looks for small talk.
+    greets = rewrite.status == Status.BYPASS_EMPTY_HISTORY and is_small_talk(rewrite.query)
+    if greets or rewrite.status == Status.BYPASS_CHITCHAT:
         return "the message is small talk"
     return None if content_words(rewrite.text) else "the message has no word to search for"
 

@@ -9,7 +9,7 @@ from querylift.resolve.builtin import Analysis, BuiltinModel, Reading
 from querylift.resolve.guard import check_rewrite
 from querylift.resolve.llm_writer import LLMWriter
 from querylift.resolve.progress import STEP, Progress
-from querylift.resolve.rules import is_small_talk
+from querylift.text.small_talk import is_small_talk
 from querylift.text.sources import find_sources
 from querylift.text.tokens import fold
 from querylift.types import Context, Rewrite, Source, Status, Turn, Verdict

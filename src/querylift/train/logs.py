@@ -12,8 +12,8 @@ from querylift.files.datasets import LabelledTurn
 from querylift.files.rows import Row, RowError
 from querylift.files.sources import display_name
 from querylift.files.tables import read_table
-from querylift.resolve.rules import is_small_talk
 from querylift.text.history import MAX_QUERY_CHARACTERS, read_history
+from querylift.text.small_talk import is_small_talk
 from querylift.text.window import MAX_TURNS
 from querylift.types import Turn
 

@@ -1,4 +1,4 @@
-"""The first level of the funnel: small talk that is the whole message needs no model."""
+"""Small talk that is the whole message, which needs no model and no expansion."""
 
 import re
 import unicodedata
@@ -10,7 +10,6 @@ from querylift.text.tokens import plain
 from querylift.text.wordlists import read_sections, read_words
 from querylift.types import Turn
 
-_PACKAGE = "querylift.resolve"
 _LONGEST = 80
 _UNIT = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
 _DRAWN_OUT = re.compile(r"([a-z])\1+")
@@ -68,8 +67,8 @@ def _is_made_of_phrases(units: _Phrase, needed: set[str]) -> bool:
 def _phrase_kinds() -> dict[_Phrase, str]:
     """Each phrase with its heading. The start of a longer phrase is there too, with no heading."""
     kinds: dict[_Phrase, str] = {}
-    for kind in read_sections("small_talk", _PACKAGE):
-        for phrase in map(_units, read_words("small_talk", kind, package=_PACKAGE)):
+    for kind in read_sections("small_talk"):
+        for phrase in map(_units, read_words("small_talk", kind)):
             kinds[phrase] = kind
             for end in range(1, len(phrase)):
                 kinds.setdefault(phrase[:end], "")

@@ -1,6 +1,6 @@
 import pytest
 
-from querylift.resolve.rules import is_small_talk
+from querylift.text.small_talk import is_small_talk
 from querylift.types import Turn
 
 ANSWERED = [Turn("user", "年假有几天？"), Turn("assistant", "10天。")]
