@@ -69,6 +69,11 @@ def test_bad_input_is_refused_before_any_work(arguments, message):
     assert model.calls == searched == []
 
 
+def test_a_corpus_that_cannot_be_read_is_a_bad_set_up(tmp_path):
+    with pytest.raises(ConfigError, match="no such file"):
+        Rewriter(retriever=tmp_path / "missing")
+
+
 @pytest.mark.parametrize(
     ("fault", "status"),
     [(HANG, Status.FALLBACK_TIMEOUT), (DRIP, Status.FALLBACK_TIMEOUT), (Http(401), Status.FALLBACK_MODEL_ERROR)],

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from querylift import search
 from querylift.config.pool import Pool
 from querylift.config.settings import Cache, Settings
-from querylift.errors import ConfigError
+from querylift.errors import ConfigError, InputError
 from querylift.llm import connect
 from querylift.llm.breaker import Breaker
 from querylift.llm.cache import CachedLLM, DiskStore, MemoryStore, SemanticIndex, Store
@@ -52,7 +52,10 @@ def open_searcher(settings: Settings, embedder: Embedder | None, pool: Pool) -> 
     reranker = None if settings.reranker is None else pool.get(search.open_reranker, settings.reranker)
     if _is_ours(settings.reranker):
         pool.own(reranker)
-    retriever = pool.get(search.open_retriever, _with_embedder(settings.retriever, embedder, pool))
+    try:
+        retriever = pool.get(search.open_retriever, _with_embedder(settings.retriever, embedder, pool))
+    except InputError as error:  # A corpus that cannot be read is a bad set-up, as a glossary is.
+        raise ConfigError(str(error)) from None
     if _is_ours(settings.retriever):
         for store, _ in stores_of(retriever):
             pool.own(store)
