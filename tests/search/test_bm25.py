@@ -66,6 +66,12 @@ def test_filters(documents, check_filters):
     check_filters(BM25(documents))
 
 
+def test_a_filter_ignores_the_case_of_a_field_but_not_of_its_value(tmp_path):
+    (tmp_path / "c.csv").write_text("ID,Text,Team\na,leave,hr\nb,leave,HR\n")
+    store = BM25(tmp_path / "c.csv")
+    assert ids(store, "leave", filter={"team": "hr"}) == ids(store, "leave", filter={"Team": "hr"}) == ["a"]
+
+
 def test_a_filter_applies_before_the_cut_and_reaches_nested_fields():
     store = BM25([{"id": n, "text": "leave" + " x" * n, "metadata": {"acl": {"n": n}}} for n in range(9)])
     assert ids(store, "leave", k=1, filter={"acl.n": 8}) == ids(store, "leave", filter={"acl": {"n": "8"}}) == ["8"]

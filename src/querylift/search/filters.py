@@ -38,8 +38,8 @@ def places(field: str) -> list[str]:
 
 
 def facet(field: str, value: Any) -> str:
-    """The index term of one metadata value. No word can be spelt like it."""
-    return f"\0{field}\0{_text(value)}\0"
+    """The index term of one metadata value. No word can be spelt like it. A column headed "Team" is `team` too."""
+    return f"\0{field.casefold()}\0{_text(value)}\0"
 
 
 def facets(metadata: Mapping[str, Any]) -> list[str]:
