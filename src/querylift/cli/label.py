@@ -51,7 +51,9 @@ def label(
         write_table(output, labels.rows)
     for line in labels.summary(settings.prices):
         print(one_line(line), file=sys.stderr)
-    if labels.rows and output and str(output) != "-":
+    if not labels.rows:
+        print("Nothing was written, since no label was kept. Check the LLM, or name a stronger one.", file=sys.stderr)
+    elif output and str(output) != "-":
         print(f"Wrote {output}. Read some of it, and then run: querylift train {output} -o model", file=sys.stderr)
     if labels.failures or not labels.rows:
         raise Exit(1)
