@@ -1,5 +1,6 @@
 """Fits an exported model's probabilities to turns that it was not trained on."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,8 @@ from querylift.train.dialogues import Example
 _NEAR = 0.25
 # A prior counts for about as much as 40 turns that could go either way.
 _PRIOR_PENALTY = 10.0
+# Labelled sets are rich in follow-ups, but most real turns stand alone. The gate is calibrated for this share.
+_FOLLOW_UP_SHARE = 0.4
 
 
 def grade(reading: str, rewrite: str) -> float:
@@ -38,6 +41,8 @@ def calibrate(folder: Path, examples: Sequence[Example], prior: Manifest | None 
     With the `prior` of the model that training started from, few examples move the result only a little from it.
     """
     model = BuiltinModel(folder)
+    follow_ups = sum(example.dependent for example in examples)
+    excess = math.log((follow_ups + 1) / (len(examples) - follow_ups + 1) * (1 / _FOLLOW_UP_SHARE - 1))
     gate_rows, clue_rows, grades = [], [], []
     for example in examples:
         analysis = model.read(example.query, example.history)
@@ -45,11 +50,12 @@ def calibrate(folder: Path, examples: Sequence[Example], prior: Manifest | None 
         for reading, clues in analysis.candidates() if example.dependent else ():
             clue_rows.append(clues)
             grades.append(grade(reading.text, example.rewrite))
-    gate_prior = [prior.gate_scale, prior.gate_shift] if prior else None
+    gate_prior = [prior.gate_scale, prior.gate_shift + excess] if prior else None
     clue_prior = [prior.confidence.get(name, 0.0) for name in clue_rows[0]] if prior else None
     scale, shift = fit_logistic(gate_rows, [example.dependent for example in examples], gate_prior)
     weights = fit_logistic([list(clues.values()) for clues in clue_rows], grades, clue_prior)
     confidence = dict(zip(clue_rows[0], weights, strict=True))
+    shift = round(shift - excess, 4)
     replace(prior or model.manifest, gate_scale=scale, gate_shift=shift, confidence=confidence).write(folder)
 
 

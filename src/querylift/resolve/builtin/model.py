@@ -34,11 +34,7 @@ class Reading:
 
 
 class BuiltinModel:
-    """The shipped model, or the one in `folder`. It is safe to share between threads.
-
-    >>> analysis = BuiltinModel().read("is it free?", [Turn("user", "what is Cloud Sync")])
-    >>> analysis.dependence, analysis.readings()[0].text
-    """
+    """The shipped model, or the one in `folder`. It is safe to share between threads."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         folder = SHIPPED if folder is None else Path(folder)
