@@ -32,4 +32,4 @@ def test_calibration_leaves_its_prior_only_as_the_turns_add_up():
     rows, labels = [[3, 1], [-3, 1]], [0, 1]
     assert fit_logistic([[3, 1]], [1], prior=[1.2, 0.5]) == pytest.approx([1.2, 0.5], abs=0.01)
     assert fit_logistic(rows, labels, prior=[1.2, 0.5])[0] > 0.5
-    assert fit_logistic(rows * 200, labels * 200, prior=[1.2, 0.5])[0] < -1
+    assert fit_logistic(rows * 6000, labels * 6000, prior=[1.2, 0.5])[0] < -1

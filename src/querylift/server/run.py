@@ -30,6 +30,9 @@ from querylift.server.schemas import MAX_DEADLINE_MS
 _WORKER_SILENCE_S = 20
 # Longer than load balancers keep an idle connection, or they would reuse one just as it closes.
 _KEEP_ALIVE_S = 75
+# After each socket call the event loop waits this long for a model thread to give way. At the usual 5 ms it cannot
+# even refuse requests as fast as they come.
+_THREAD_SWITCH_S = 0.0005
 
 
 def serve(settings: Settings, options: Options, on_ready: Callable[[str], None]) -> None:
@@ -39,7 +42,7 @@ def serve(settings: Settings, options: Options, on_ready: Callable[[str], None])
         host, port = listener.getsockname()[:2]
         announce = partial(on_ready, f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
         if options.workers == 1:
-            config = _config(create_app(Rewriter(**dict(settings)), options), settings, options)
+            config = _config(_load(settings, options), settings, options)
             listener.listen(config.backlog)
             announce()
             return uvicorn.Server(config).run([listener])
@@ -91,10 +94,15 @@ def _config(app: Any, settings: Settings, options: Options) -> uvicorn.Config:
     )
 
 
+def _load(settings: Settings, options: Options) -> FastAPI:
+    sys.setswitchinterval(_THREAD_SWITCH_S)
+    return create_app(Rewriter(**dict(settings)), options)
+
+
 def _worker_app(settings: Settings, options: Options, loaded: Semaphore) -> FastAPI:
     logging.basicConfig(format="Warning: %(message)s")
     try:
-        app = create_app(Rewriter(**dict(settings)), options)
+        app = _load(settings, options)
     except QueryliftError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(STARTUP_FAILURE)

@@ -15,8 +15,8 @@ from querylift.train.dialogues import Example
 
 # A reading that differs from the label in this share of its content is often as good, and gets half marks.
 _NEAR = 0.25
-# A prior counts for about as much as 40 turns that could go either way.
-_PRIOR_PENALTY = 10.0
+# A prior counts for about as much as the thousand turns that the shipped one was fitted to.
+_PRIOR_PENALTY = 300.0
 # Labelled sets are rich in follow-ups, but most real turns stand alone. The gate is calibrated for this share.
 _FOLLOW_UP_SHARE = 0.4
 

@@ -41,7 +41,7 @@ class BuiltinModel:
         self.manifest = read_manifest(folder)
         try:
             self._splitter = Splitter(Tokenizer.from_file(str(folder / TOKENIZER)))
-            self._encoder, self._decoder = _open(folder / ENCODER, threads=4), _open(folder / DECODER, threads=1)
+            self._encoder, self._decoder = _open(folder / ENCODER), _open(folder / DECODER)
         except Exception as error:  # Neither library has an exception class of its own to catch.
             raise ConfigError(f"The model in {folder} is damaged ({error}). Copy or train it again.") from error
         # Both libraries do one-off work on their first call, which must not fall inside a user's deadline.
@@ -98,9 +98,10 @@ class Analysis:
         return candidates
 
 
-def _open(path: Path, threads: int) -> Any:
+def _open(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(threads, os.cpu_count() or 1)
-    # Idle threads would otherwise spin, and take the cores that other requests need.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    # A window is too small to gain from a second thread, which only takes a core from other requests.
+    options.intra_op_num_threads = 1
+    # The fused kernel is slower on a CPU than the two that it replaces.
+    slower = ["SkipLayerNormFusion"]
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"], disabled_optimizers=slower)
