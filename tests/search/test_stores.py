@@ -8,7 +8,7 @@ import time
 import uuid
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from querylift.errors import ConfigError, RetrievalError
@@ -138,7 +138,7 @@ def test_opensearch(documents, check_store, search, found, nested):
     settings = {"type": "opensearch", "url": url, "index": index}
     with pytest.raises(RetrievalError, match="no such index"):
         search(settings, "q")
-    with httpx.Client(base_url=url, timeout=60) as client:
+    with httpx2.Client(base_url=url, timeout=60) as client:
         try:
             for one in documents:
                 source = {"text": one["text"]} | ({"metadata": metadata(one)} if nested else metadata(one))
