@@ -1,35 +1,29 @@
 """The public sets that the shipped model learns from, beside its own dialogues. The model card credits them."""
 
-import gzip
-import json
 from pathlib import Path
 
-from querylift.text.history import read_history
+from querylift.files.datasets import read_turns
 from querylift.train.dialogues import Example
 
 REWRITES = ("canard-questions/train", "canard/dev", "qrecc/dev", "followup/train")
 QUESTIONS = ("nq-open", "webquestions", "drcd")
 
 
-def read_rows(path: Path) -> list[dict]:
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
-
-
 def read_rewrites(folder: Path) -> list[Example]:
     """Only turns that were changed: these sets leave many a follow-up as it was."""
     examples = []
     for name in REWRITES:
-        rows = read_rows(folder / "rewrite" / f"{name}.jsonl.gz")
+        turns = list(read_turns(folder / "rewrite" / f"{name}.jsonl.gz", unique_ids=False))
         # The one large set is also the least like a help desk, so a third of it is enough.
-        for row in rows[::3] if name.startswith("canard-questions") else rows:
-            if row["history"] and _letters(row["query"]) != _letters(row["rewrite"]):
-                examples.append(Example(row["query"], read_history(row["history"]), row["rewrite"]))
+        for turn in turns[::3] if name.startswith("canard-questions") else turns:
+            if turn.history and _letters(turn.query) != _letters(turn.rewrite):
+                examples.append(Example(turn.query, turn.history, turn.rewrite))
     return examples
 
 
 def read_questions(folder: Path) -> list[str]:
-    return [row["query"] for name in QUESTIONS for row in read_rows(folder / "standalone" / f"{name}.jsonl.gz")]
+    paths = (folder / "standalone" / f"{name}.jsonl.gz" for name in QUESTIONS)
+    return [turn.query for path in paths for turn in read_turns(path, unique_ids=False)]
 
 
 def _letters(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from querylift.cli.measuring import show_progress
-from querylift.cli.options import Setup
+from querylift.cli.options import LLMUrl, Setup
 from querylift.errors import ConfigError
 
 
@@ -19,7 +19,7 @@ def label(
     llm: Annotated[
         str | None, Option(metavar="PROVIDER:MODEL", help="The labeller: use a strong one, such as openai:gpt-4.1.")
     ] = None,
-    llm_url: Annotated[str | None, Option(metavar="URL", help="The LLM's server, if not the provider's usual.")] = None,
+    llm_url: LLMUrl = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="JSONL, CSV or XLSX. Default: JSONL on stdout.")
     ] = None,
