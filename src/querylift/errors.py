@@ -34,7 +34,18 @@ class MissingExtraError(ConfigError):
         self.extra = extra
 
     def __str__(self) -> str:
-        return (
-            f"{self.feature} needs the '{self.extra}' extra. "
-            f'In the querylift checkout, run: pip install ".[{self.extra}]"'
-        )
+        # querylift is not on PyPI and its checkout may be gone, so the first command names the packages themselves.
+        missing, in_checkout = f"{self.feature} needs the '{self.extra}' extra.", f'pip install ".[{self.extra}]"'
+        if packages := " ".join(f'"{package}"' for package in _packages_of(self.extra)):
+            return f"{missing} Run: pip install {packages}  (or, in the querylift checkout: {in_checkout})"
+        return f"{missing} In the querylift checkout, run: {in_checkout}"
+
+
+def _packages_of(extra: str) -> list[str]:
+    from importlib.metadata import PackageNotFoundError, requires
+
+    try:
+        requirements = [line.partition(";") for line in requires("querylift") or ()]
+    except PackageNotFoundError:
+        return []
+    return [package.strip() for package, _, marker in requirements if f"extra == '{extra}'" in marker]
