@@ -6,6 +6,7 @@ import zipfile
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from xlsxwriter import Workbook
 
 from querylift.errors import InputError
 from querylift.files.tables import check_output, read_table, write_table
@@ -152,3 +153,11 @@ def test_any_text_survives_writing_and_reading(tmp_path_factory, queries, suffix
 @pytest.mark.parametrize("query", ["苹果, iPhone", "年假", "=== 报销 ===", "AAPL的FCF是多少"])
 def test_a_very_short_file_is_not_taken_for_another_encoding(saved, query, encoding):
     assert read(saved("t.txt", query, encoding)) == [("1", query, "")]
+
+
+def test_a_workbook_with_no_query_column_is_blamed_on_its_table_and_not_on_its_notes(tmp_path):
+    with Workbook(tmp_path / "t.xlsx") as book:
+        book.add_worksheet("Notes").write(0, 0, "Ask before editing")
+        book.add_worksheet("Cases").write_row(0, 0, ["Frage", "Antwort"])
+    with pytest.raises(InputError, match=r"sheet 'Cases'.*found 'Frage'"):
+        read(tmp_path / "t.xlsx")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from querylift.errors import InputError, QueryliftError
+from querylift.files.logs import EXCHANGE_FIELDS, Conversations
 from querylift.files.rows import Row, RowError
 from querylift.files.sources import suffix_of
 from querylift.files.tables import scan_table
@@ -42,15 +43,18 @@ def input_files(source: str | Path) -> list[Path]:
 def read_rows(source: str | Path) -> Iterator[Row | RowError]:
     """Every row of a file or folder, with a query and perhaps an id and a history. A bad one is an error in its place.
 
-    Rows with no id are numbered on from one part of a folder to the next.
+    Rows with no id are numbered on from one part of a folder to the next, and conversations go on likewise.
     """
-    count, only_bad = 0, True
+    count, only_bad, conversations = 0, True, Conversations()
     for path in input_files(source):
-        for row in scan_table(path, ("id", "query", "history"), allow_blank=True, first_position=count + 1):
+        for row in scan_table(path, EXCHANGE_FIELDS, allow_blank=True, first_position=count + 1):
             count, only_bad = count + 1, only_bad and isinstance(row, RowError)
             if only_bad and count == _MOST_BAD_AT_THE_START:
                 raise InputError(f"None of the first {count:,} rows can be read, so the run stops. The last: {row}")
-            yield row
+            try:
+                yield conversations.with_history(row) if isinstance(row, Row) else row
+            except RowError as error:
+                yield error
 
 
 def process(rows: Iterable[Row | RowError], work: Work, *, concurrency: int = 1) -> Iterator[Record]:

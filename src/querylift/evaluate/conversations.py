@@ -4,19 +4,15 @@ import random
 from collections.abc import Sequence
 
 from querylift.errors import InputError
-from querylift.files.columns import header_key
 from querylift.files.datasets import LabelledTurn
+from querylift.files.logs import conversation_in
 from querylift.llm.replies import sameness
-
-_ID_HEADERS = {"conversationid", "sessionid", "dialogueid", "dialogid", "threadid", "chatid", "会话id", "对话id"}
 
 Turns = tuple[LabelledTurn, ...]
 
 
 def conversation_id(turn: LabelledTurn) -> str:
-    """What a column such as conversation_id or session_id says, or nothing."""
-    values = (value for header, value in turn.extra.items() if header_key(header) in _ID_HEADERS)
-    return next((str(value).removesuffix(".0") for value in values if value not in (None, "")), "")
+    return conversation_in(turn.extra)
 
 
 def conversations(turns: Sequence[LabelledTurn]) -> list[list[LabelledTurn]]:

@@ -10,7 +10,7 @@ from typing import Any
 from querylift import handbook
 from querylift.errors import InputError
 from querylift.evaluate.conversations import halves
-from querylift.files.datasets import LabelledTurn, read_beir, read_turns, turns_from
+from querylift.files.datasets import LabelledTurn, read_beir, read_log_turns, read_turns, turns_from
 from querylift.files.sources import display_name
 
 HANDBOOK = "handbook"
@@ -94,4 +94,4 @@ def _read(source: Source, split: str | None) -> tuple[str, tuple[LabelledTurn, .
         return display_name(source), beir.turns, beir.corpus
     if split:
         raise InputError(f"A split names the qrels of a BEIR folder, and {display_name(source)} is not a folder.")
-    return display_name(source), tuple(read_turns(source)), None
+    return display_name(source), tuple(read_log_turns(source)), None

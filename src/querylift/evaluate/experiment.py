@@ -67,6 +67,12 @@ class Experiment:
 
     def warnings(self) -> Iterator[str]:
         yield from self._notes
+        labelled = any(turn.rewrite or turn.must_contain or turn.judgements for turn in self._data.turns)
+        if not (labelled or self.scorer.judged):
+            yield (
+                "The data has no labels, so neither gain nor harm was measured. Add a rewrite or ground_truth_ids "
+                "column, or let an LLM judge the hits, with --corpus PATH --judge PROVIDER:MODEL."
+            )
         if self._judge and self.scorer.judged:
             yield f"The data has no ground_truth_ids, so the retrieval figures are model-judged, by {self._judge.name}."
         if self._judge and self._judge.problem:

@@ -12,14 +12,13 @@ import numpy as np
 from querylift import handbook
 from querylift.errors import InputError
 from querylift.evaluate.advice import advise
-from querylift.evaluate.conversations import conversation_id
 from querylift.evaluate.data import check_log_format, is_handbook
 from querylift.evaluate.evaluation import Setup, read_settings
 from querylift.evaluate.saved import FORMAT
 from querylift.evaluate.tuning.choices import plainest
 from querylift.expand.periods import find_periods
 from querylift.expand.queries import acronyms, count_words, exact_code, is_comparison, query_type
-from querylift.files.datasets import LabelledTurn, read_turns
+from querylift.files.datasets import LabelledTurn, read_log_turns
 from querylift.files.rows import RowError
 from querylift.files.sources import display_name
 from querylift.llm.replies import sameness
@@ -28,10 +27,9 @@ from querylift.text.glossary import Glossary
 from querylift.text.history import MAX_QUERY_CHARACTERS
 from querylift.text.language import language
 from querylift.text.small_talk import is_small_talk
-from querylift.types import Turn
 
 _GATED_TURNS = 400
-_MOST_ACRONYMS, _MOST_REPEATS, _REBUILT_TURNS = 30, 5, 3
+_MOST_ACRONYMS, _MOST_REPEATS = 30, 5
 _TRAITS = (
     "with_history",
     "repeats",
@@ -107,17 +105,9 @@ def profile(log: str | Path, *, settings: Setup = None) -> Profile:
 
 
 def _turns(log: str | Path, bad: list[RowError]) -> Iterator[LabelledTurn]:
-    """Where a log has conversation ids and no histories, a turn's history is the queries before it."""
-    earlier: dict[str, tuple[Turn, ...]] = {}
-    for turn in read_turns(log, unique_ids=False, on_error=bad.append):
+    for turn in read_log_turns(log, unique_ids=False, on_error=bad.append):
         check_log_format(turn)
-        turn = (
-            replace(turn, query=turn.query[:MAX_QUERY_CHARACTERS]) if len(turn.query) > MAX_QUERY_CHARACTERS else turn
-        )
-        if not turn.history and (id := conversation_id(turn)):
-            turn = replace(turn, history=earlier.get(id, ()))
-            earlier[id] = (*turn.history, Turn("user", turn.query))[-_REBUILT_TURNS:]
-        yield turn
+        yield replace(turn, query=turn.query[:MAX_QUERY_CHARACTERS])
 
 
 class _Tally:

@@ -11,6 +11,7 @@ from querylift.errors import ConfigError, QueryliftError
 from querylift.evaluate.journal import Journal
 from querylift.evaluate.judge import Judge
 from querylift.evaluate.outputs import Output
+from querylift.files.chunks import as_labelled
 from querylift.files.datasets import LabelledTurn
 from querylift.pipeline import failures
 from querylift.types import Context, Event
@@ -83,12 +84,13 @@ class Runner:
         k: int,
         judge: Judge | None = None,
     ) -> list[Output]:
-        """The outputs with their hits, and with the judge's opinion of the first `k`. Stored hits stay as they are."""
+        """The outputs with their hits, and with the judge's opinion of the first `k`. Stored hits are not redone."""
 
         async def work(at: int) -> Output:
             turn, output = turns[at], outputs[at]
-            if output.text is None or (judge is None and (output.hits is not None or not turn.judgements)):
-                return output
+            labels = {judgement.id for judgement in turn.judgements}
+            if output.text is None or (judge is None and (output.hits is not None or not labels)):
+                return replace(output, hits=as_labelled(output.hits, labels)) if output.hits else output
             started = time.perf_counter()
             try:
                 depth = max(searcher.depth, k, _LEAST_DEPTH)
@@ -99,7 +101,7 @@ class Runner:
             return replace(
                 output,
                 trace=(*output.trace, *events),
-                hits=tuple(sys.intern(hit.id) for hit in results.hits),
+                hits=as_labelled((sys.intern(hit.id) for hit in results.hits), labels),
                 answered=await judge.answers(turn, results.hits[:k]) if judge else None,
             )
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 
 # In UTF-8 bytes, which is about 200 English words or 400 Chinese characters.
 CHUNK_BYTES = 1200
@@ -47,6 +47,20 @@ def chunk_markdown(text: str, limit: int = CHUNK_BYTES) -> Iterator[tuple[str, s
             continues = chunk.startswith("|") and not _TABLE_HEAD.match(chunk + "\n")
             yield title, table_head + chunk if continues else chunk
             table_head = (_TABLE_HEAD.findall(chunk + "\n") or [table_head])[-1]
+
+
+def file_of(id: str) -> str:
+    """The FILE of a chunk's id, "FILE#N". Any other id is its own."""
+    return re.sub(r"#[0-9]+$", "", id)
+
+
+def as_labelled(ranking: Iterable[str], labels: Container[str]) -> tuple[str, ...]:
+    """People label files, not chunks. So the best chunk of a labelled file takes the file's name, at its own rank."""
+    ids: list[str] = []
+    for id in ranking:
+        file = id if id in labels else file_of(id)
+        ids.append(file if file in labels and file not in ids else id)
+    return tuple(ids)
 
 
 def _tidy(text: str) -> str:

@@ -23,11 +23,15 @@ def _aliases() -> dict[str, tuple[str, ...]]:
 
 @dataclass(frozen=True)
 class Columns:
-    """The fields wanted from a file. `named` gives the user's own header for a field, in place of the usual ones."""
+    """The fields wanted from a file. `named` gives the user's own header for a field, in place of the usual ones.
+
+    A file that has any field of `instead` may lack the required ones.
+    """
 
     fields: Sequence[str]
     required: Sequence[str]
     named: Mapping[str, str] = field(default_factory=dict)
+    instead: Sequence[str] = ()
 
     def headers_of(self, name: str) -> tuple[str, ...]:
         return (self.named[name],) if name in self.named else _aliases().get(name, (name,))
@@ -48,7 +52,8 @@ class Columns:
         return found
 
     def missing(self, found: Mapping[str, str]) -> list[str]:
-        return [name for name in (*self.required, *self.named) if name not in found]
+        required = () if any(name in found for name in self.instead) else self.required
+        return [name for name in (*required, *self.named) if name not in found]
 
     def explain(self, name: str, headers: Sequence[str]) -> str:
         """Say that the column for a field is missing, what is there instead, and what would be accepted."""

@@ -1,13 +1,15 @@
 """Labelled turns, history files and BEIR folders."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from querylift.errors import InputError
 from querylift.files import cells
+from querylift.files.chunks import file_of
 from querylift.files.columns import Columns
+from querylift.files.logs import scan_log
 from querylift.files.records import json_values
 from querylift.files.rows import OnError, Row, RowError, report
 from querylift.files.sources import PathLike, display_name, read_text, suffix_of
@@ -63,6 +65,11 @@ def read_turns(path: PathLike, *, unique_ids: bool = True, on_error: OnError = N
     return _turns(read_table(path, _FIELDS, on_error=on_error), unique_ids, on_error)
 
 
+def read_log_turns(path: PathLike, *, unique_ids: bool = True, on_error: OnError = None) -> Iterator[LabelledTurn]:
+    """`read_turns`, for a file that may also be a raw chat log: see `scan_log`."""
+    return _turns(scan_log(path, _FIELDS), unique_ids, on_error)
+
+
 def turns_from(records: Iterable[Mapping[str, Any]], name: str) -> Iterator[LabelledTurn]:
     """The turns of rows that are already in memory. `name` stands for the file in messages."""
     wanted = Columns(_FIELDS, ("query",))
@@ -77,10 +84,12 @@ def turns_from(records: Iterable[Mapping[str, Any]], name: str) -> Iterator[Labe
     return _turns((row(*numbered) for numbered in enumerate(records, 1)), True, None)
 
 
-def _turns(rows: Iterable[Row], unique_ids: bool, on_error: OnError) -> Iterator[LabelledTurn]:
+def _turns(rows: Iterable[Row | RowError], unique_ids: bool, on_error: OnError) -> Iterator[LabelledTurn]:
     seen: dict[str, int] = {}
     for row in rows:
         try:
+            if isinstance(row, RowError):
+                raise row
             turn = _turn(row)
             if unique_ids and turn.id in seen:
                 raise row.error(f"duplicate id {turn.id!r}, first used in row {seen[turn.id]}. Give each row its own")
@@ -160,9 +169,14 @@ def read_beir(folder: PathLike, *, split: str | None = None) -> Beir:
     return Beir(tuple(chosen), beir_file(folder, "corpus"))
 
 
-def check_judged_ids(turns: Iterable[LabelledTurn], corpus_ids: Container[str]) -> None:
-    """Raise InputError, with the file and row, if a relevant document is not in the corpus."""
-    lost = [one for turn in turns for one in turn.judgements if one.grade > 0 and one.id not in corpus_ids]
+def check_judged_ids(turns: Iterable[LabelledTurn], corpus_ids: Collection[str]) -> None:
+    """Raise InputError, with the file and row, if a relevant document is neither a passage nor a file of the corpus."""
+    known = {*corpus_ids, *map(file_of, corpus_ids)}
+    lost = [one for turn in turns for one in turn.judgements if one.grade > 0 and one.id not in known]
     if lost:
         more = f", nor {len(lost) - 1} more of the judged ids" if len(lost) > 1 else ""
-        raise InputError(f"{lost[0].where}: the corpus has no document {lost[0].id!r}{more}. Is it the right corpus?")
+        near = max(sorted(known), key=lambda id: id.casefold().count(lost[0].id.casefold()), default="")
+        raise InputError(
+            f"{lost[0].where}: the corpus has no document {lost[0].id!r}{more}. Its ids look like {near!r}. "
+            "Is it the right corpus?"
+        )

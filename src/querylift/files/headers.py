@@ -53,7 +53,8 @@ def find_sheet(
     sheets: Mapping[str, list[GridRow]], columns: Columns, warn: Callable[[str], None]
 ) -> tuple[str, Header]:
     headers = {title: find_header(rows, columns) for title, rows in sheets.items()}
-    title = max(headers, key=lambda title: headers[title].rank[:2] if headers[title].names else (False, -1))
+    # With no usable sheet, the error should be about the widest, not about a page of notes.
+    title = max(headers, key=lambda title: headers[title].rank[: 2 if headers[title].complete else 3])
     if others := [other for other, header in headers.items() if header.complete and other != title]:
         warn(f"reading the sheet {title!r}, and not {', '.join(map(repr, others))}")
     return title, headers[title]

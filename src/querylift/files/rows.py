@@ -1,7 +1,7 @@
 """One row of a user's file, with typed access to its fields."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from querylift.errors import InputError
@@ -39,7 +39,8 @@ class Row:
     """`values` holds the wanted fields under their own names, and `extra` the other columns under the user's.
 
     `number` is where to look in the file. `position` counts data rows from 1, and is the same in every format.
-    A field that is absent reads as empty, and one of the wrong shape raises RowError.
+    `headers` gives the user's name for each field. A field that is absent reads as empty, and one of the wrong
+    shape raises RowError.
     """
 
     file: str
@@ -47,6 +48,7 @@ class Row:
     position: int
     values: Mapping[str, Any]
     extra: Mapping[str, Any]
+    headers: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def where(self) -> str:

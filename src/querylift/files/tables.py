@@ -55,10 +55,11 @@ def scan_table(
     sheet: str | None = None,
     allow_blank: bool = False,
     first_position: int = 1,
+    instead: Sequence[str] = (),
 ) -> Iterator[Row | RowError]:
-    """`read_table`, with each bad row yielded as an error in its place."""
+    """`read_table`, with each bad row yielded as an error in its place. Any field of `instead` excuses the required."""
     named = {field: header for field, header in (columns or {}).items() if header}
-    wanted = Columns(tuple(dict.fromkeys([*required, *fields, *named])), required, named)
+    wanted = Columns(tuple(dict.fromkeys([*required, *fields, *named])), required, named, instead)
     assign = lru_cache(maxsize=256)(wanted.assign)
     file = display_name(path)
     with open_bytes(path) as stream:
@@ -72,10 +73,10 @@ def scan_table(
                 continue
             found = assign(tuple(record))
             values = {field: record.pop(header) for field, header in found.items()}
-            row = Row(file, number, position, values, record)
-            if absent := [field for field in required if field not in found]:
+            row = Row(file, number, position, values, record, found)
+            if absent := [field for field in wanted.missing(found) if field in required]:
                 yield row.error(wanted.explain(absent[0], [*found.values(), *record]))
-            elif not allow_blank and (blank := [field for field in required if is_blank(values[field])]):
+            elif not allow_blank and (blank := [field for field in required if is_blank(values.get(field))]):
                 yield row.error(f"the {blank[0]} is empty")
             else:
                 yield row

@@ -12,7 +12,9 @@ MAX_HISTORY_MESSAGES = 2_000
 
 _ROLES = {
     **dict.fromkeys(("user", "human", "customer", "用户"), "user"),
-    **dict.fromkeys(("assistant", "ai", "bot", "chatbot", "model", "agent", "gpt", "助手", "客服"), "assistant"),
+    **dict.fromkeys(
+        ("assistant", "ai", "bot", "chatbot", "model", "agent", "gpt", "助手", "客服", "机器人"), "assistant"
+    ),
 }
 _SKIPPED_ROLES = frozenset(("system", "developer", "tool", "function", "系统"))
 _TEXT_PARTS = (None, "text", "input_text", "output_text")

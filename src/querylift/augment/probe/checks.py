@@ -8,6 +8,7 @@ from querylift.augment.probe.judge import Judge
 from querylift.augment.probe.matching import disagreement, missing_ids, missing_keywords
 from querylift.augment.probe.replies import Response
 from querylift.errors import RetrievalError
+from querylift.files.chunks import as_labelled
 from querylift.llm.replies import sameness
 from querylift.text.tokens import stems
 
@@ -47,7 +48,7 @@ class Checker:
         """What is wrong with the reply to one wording, or None. Raises ModelError if the judge fails."""
         if not (response.text.strip() or response.ids):
             return "the reply is empty"
-        if "ids" in checks and (fault := missing_ids(case.ids, response.ids or ())):
+        if "ids" in checks and (fault := missing_ids(case.ids, as_labelled(response.ids or (), case.ids))):
             return fault
         if "keywords" in checks and (fault := missing_keywords(case.keywords, response.text)):
             return fault
