@@ -26,11 +26,16 @@ def probe(
     pass_mark: Annotated[
         float | None, Option(metavar="SHARE", help="Exit with 1 unless this share of variants holds, such as 0.9.")
     ] = None,
-    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with every reply.")] = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Exit with 1 if a wording that this report had right is not now.")
+    ] = None,
+    report: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Save a .html page, or a .json for --baseline. May be repeated.")
+    ] = None,
     junit: Annotated[Path | None, Option(metavar="FILE.xml", help="Write JUnit XML, for CI.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Send questions and their variants to a RAG system, and report what breaks.
+    """Find the wordings that a RAG system gets wrong.
 
     FILE holds your questions, of which variants are then made, or is the output of querylift augment.
     """
@@ -40,8 +45,8 @@ def probe(
     from querylift.cli.probe_summary import show
     from querylift.files.writing import check_output, json_line, write_text
 
-    inputs = (source.file, variants.originals, system.config, system.corpus, *(variants.glossary or ()))
-    for path, formats in ((report, (".html", ".htm")), (junit, (".xml",))):
+    inputs = (source.file, variants.originals, system.config, system.corpus, baseline, *(variants.glossary or ()))
+    for path, formats in (*((path, (".html", ".htm", ".json")) for path in report or ()), (junit, (".xml",))):
         if str(path) == "-":
             raise InputError(f"Name a {formats[0]} file for the report. Only --json goes to stdout.")
         check_output(path, *inputs, formats=formats)
@@ -60,14 +65,15 @@ def probe(
             timeout_s=system.timeout,
             concurrency=system.concurrency,
             pass_mark=pass_mark,
+            baseline=baseline,
         )
         cases = _with_variants(cases, variants, system.config, saved)
         with progress("wordings", total=sum(1 + len(case.variants) for case in cases)) as advance:
             found = prober.run(cases, on_progress=advance)
     if found.total.pass_rate is not None:
         saved.discard()  # Until then, a mistyped URL does not mean paying for an LLM's variants again.
-    if report:
-        write_text(report, html_page(found))
+    for path in report or ():
+        write_text(path, json_line(found.to_dict()) if path.suffix.lower() == ".json" else html_page(found))
     if junit:
         write_text(junit, junit_xml(found))
     if as_json:

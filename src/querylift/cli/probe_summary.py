@@ -11,6 +11,7 @@ from querylift.cli.display import console, labelled_lines, one_line, warn
 from querylift.text.messages import clipped
 
 _EXAMPLES = 5
+_REGRESSIONS = 20
 _WARNINGS = 3
 _EXCERPT = 100
 _CHECKED_BY = {
@@ -30,7 +31,9 @@ def show(report: Report, *, briefly: bool) -> None:
     out.print(_overview(report))
     if report.total.pass_rate is not None:
         out.print("", _by_kind(report))
-    if worst := report.worst(_EXAMPLES):
+    if report.regressions:
+        out.print(Text("\nRight in the baseline, and not now", "bold"), _regressions(report))
+    if worst := [] if report.regressions else report.worst(_EXAMPLES):
         out.print("\nWorst examples", style="bold")
     for one, variant in worst:
         example = labelled_lines()
@@ -64,6 +67,16 @@ def _by_kind(report: Report) -> Table:
     for row in report.tally_rows():
         table.add_row(*(Text(one_line(cell)) for cell in row))
     return table
+
+
+def _regressions(report: Report) -> Table:
+    lines = labelled_lines()
+    for one, attempt in report.regressions[:_REGRESSIONS]:
+        why = Text(f"  {_excerpt(attempt.reason)}", "red")
+        lines.add_row(Text(one_line(one.case.id)), _exchange(attempt) + why)
+    if (more := len(report.regressions) - _REGRESSIONS) > 0:
+        lines.add_row("", f"and {more:,} more, which --report FILE.html lists")
+    return lines
 
 
 def _warn(report: Report) -> None:

@@ -42,6 +42,9 @@ def html_page(report: Report) -> str:
 
 
 def _findings(report: Report) -> Iterator[Html]:
+    if report.regressions:
+        yield tag("h2", "Right in the baseline, and not now")
+        yield table(("id", "wording", "why"), [(one.case.id, _exchange(a), a.reason) for one, a in report.regressions])
     if worst := report.worst(_WORST_SHOWN):
         yield tag("h2", "Worst examples")
         yield tag("p", "The smallest changes of wording that broke a right answer.", class_="muted")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from querylift.augment import Augmenter
+from querylift.augment.probe.baseline import right_before
 from querylift.augment.probe.cases import DEFAULT_VARIANTS, Case, add_variants
 from querylift.augment.probe.checks import CHECKS, Checker
 from querylift.augment.probe.judge import Judge
@@ -32,7 +33,8 @@ class Prober:
         assert report.passed, report.conclusion
 
     `target` is a URL, an HttpTarget, a sync or async function of the query, or a Rewriter with a retriever.
-    `judge` is "PROVIDER:MODEL" or a function of the messages. docs/probe.md has the rest.
+    `judge` is "PROVIDER:MODEL" or a function of the messages. `baseline` is the JSON of an earlier run, whose right
+    wordings must stay right. docs/probe.md has the rest.
     """
 
     target: Any
@@ -45,6 +47,7 @@ class Prober:
     timeout_s: float = 60.0
     concurrency: int = 4
     pass_mark: float | None = None
+    baseline: str | Path | None = None
 
     def __post_init__(self) -> None:
         if unknown := [name for name in self.checks if name not in CHECKS]:
@@ -72,6 +75,7 @@ class Prober:
     ) -> Report:
         """`run`, without blocking the event loop."""
         listed: list[Case] = await call(self._prepared, cases)
+        before = None if self.baseline is None else await call(right_before, self.baseline, listed)
         async with open_target(self.target, self.k) as target:
             if target.history_fix and any(one.history for case in listed for one in (case.original, *case.variants)):
                 raise ConfigError(f"Some questions have a history, and the target takes none. {target.history_fix}")
@@ -91,7 +95,7 @@ class Prober:
                 if isinstance(self.judge, str):
                     await call(close, llm)
         usage = judge.usage if judge else Usage()
-        return Report(target=target.name, questions=questions, pass_mark=self.pass_mark, usage=usage)
+        return Report(target=target.name, questions=questions, pass_mark=self.pass_mark, usage=usage, before=before)
 
     def _prepared(self, cases: str | Path | Iterable[Case]) -> list[Case]:
         given = read_cases(cases) if isinstance(cases, str | Path) else cases

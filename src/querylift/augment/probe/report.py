@@ -20,12 +20,13 @@ def percent(share: float | None) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """What `Prober.run` found. `usage` is what the judge spent."""
+    """What `Prober.run` found. `usage` is what the judge spent, and `before` what a baseline had right."""
 
     target: str
     questions: tuple[Probed, ...]
     pass_mark: float | None = None
     usage: Usage
+    before: frozenset[tuple[str, str]] | None = None
 
     @cached_property
     def total(self) -> Tally:
@@ -58,14 +59,24 @@ class Report:
         attempts = [one.original for one in self.questions] + [v for one in self.questions for v in one.variants]
         return Counter((attempt.outcome, attempt.reason) for attempt in attempts if not attempt.judged)
 
+    @cached_property
+    def regressions(self) -> list[tuple[Probed, Attempt]]:
+        """The wordings that were right in the baseline and are not now, with the originals first."""
+        attempts = [(one, one.original) for one in self.questions]
+        attempts += [(one, variant) for one in self.questions for variant in one.variants]
+        lost = ((one, attempt) for one, attempt in attempts if attempt.outcome != "right")
+        return [
+            (one, attempt) for one, attempt in lost if (one.case.query, attempt.wording.query) in (self.before or ())
+        ]
+
     @property
     def passed(self) -> bool:
-        """Whether the pass rate meets the mark or, with no mark, every wording got a verdict.
+        """Whether nothing regressed, and the pass rate meets the mark or, with no mark, every wording got a verdict.
 
         A run in which no variant could be set beside a right original never passes. Nor does one meet a mark if
         most originals are wrong, since a system could then pass by knowing less.
         """
-        if (rate := self.total.pass_rate) is None:
+        if (rate := self.total.pass_rate) is None or self.regressions:
             return False
         return not self.troubles if self.pass_mark is None else rate >= self.pass_mark and not self._mostly_wrong
 
@@ -79,6 +90,8 @@ class Report:
         if (rate := self.total.pass_rate) is None:
             cause = "no variant got a verdict" if self.originals["right"] else "no original was answered rightly"
             return f"FAIL: nothing was measured, since {cause}."
+        if self.regressions:
+            return f"FAIL: {len(self.regressions):,} of the wordings that the baseline had right are no longer right."
         wrong = f"{self.originals['wrong']:,} of {len(self.questions):,} originals"
         aside = f" Left out: {wrong}, answered wrongly." if self.originals["wrong"] else ""
         if self.pass_mark is not None and self._mostly_wrong:
@@ -88,6 +101,8 @@ class Report:
             return f"{word}: the pass rate of {percent(rate)} {verb} the mark of {percent(self.pass_mark)}.{aside}"
         if self.troubles:
             return f"FAIL: {self.troubles.total():,} of the wordings got no verdict. The pass rate is {percent(rate)}."
+        if self.before is not None:
+            return f"PASS: all that the baseline had right is still right. The pass rate is {percent(rate)}.{aside}"
         return f"The pass rate is {percent(rate)}. No pass mark was set.{aside}"
 
     def worst(self, count: int) -> list[tuple[Probed, Attempt]]:
@@ -120,6 +135,7 @@ class Report:
             "total": self.total.to_dict(),
             "by_kind": {kind: tally.to_dict() for kind, tally in self.by_kind.items()},
             "worst": [{"id": one.case.id, "original": one.case.query, **v.to_dict()} for one, v in self.worst(20)],
+            "regressions": [{"id": one.case.id, **attempt.to_dict()} for one, attempt in self.regressions],
             "usage": asdict(self.usage),
             "questions": [
                 {
