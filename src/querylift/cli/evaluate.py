@@ -101,7 +101,7 @@ def evaluate(
     runs: Annotated[Path | None, Option(metavar="DIR", help="Write TREC run files and their qrels here.")] = None,
     held_out: Annotated[bool, Option("--held-out", help="Use only the half on which tune reports.")] = False,
 ) -> None:
-    """Measure whether rewriting helps on your data: gain, harm, latency and cost.
+    """Measure gain, harm, latency and cost on your data.
 
     Reports every measure that the data allows, and what the others would need. With no DATA, runs on a bundled set.
     """

@@ -30,7 +30,7 @@ def label(
     ] = None,
     domain: Annotated[str | None, Option(metavar="TEXT", help="The subject area, for the prompt.")] = None,
 ) -> None:
-    """Have an LLM label the turns of a raw chat log, for querylift train.
+    """Have an LLM label a raw chat log, for train or eval.
 
     Keeps the labels that pass the guard, and marks them as model-labelled. Every reply is saved, so the same command
     resumes a killed run, and pays only for new turns when the log has grown.

@@ -23,7 +23,9 @@ _LOG_EVERY_S = 10
 class Measuring:
     data: Annotated[
         str | None,
-        Argument(metavar="DATA", help="A table of turns, a log or a BEIR folder. Default: handbook, the bundled set."),
+        Argument(
+            metavar="DATA", help="Labelled turns, a chat log or a BEIR folder. Default: handbook, the bundled set."
+        ),
     ] = None
     k: Annotated[int, Option("-k", min=1, metavar="N", help="How many hits count, for gain and degradation.")] = 5
     sample: Annotated[int | None, Option(min=1, metavar="N", help="Use only this many turns, picked by --seed.")] = None

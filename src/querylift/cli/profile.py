@@ -18,7 +18,7 @@ def profile(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Describe a log of queries, and say which strategies are worth trying. Needs no labels and no LLM."""
+    """Describe a log, and say which strategies are worth trying. Needs no labels and no LLM."""
     from querylift import evaluate
     from querylift.cli import display
     from querylift.files.writing import json_line

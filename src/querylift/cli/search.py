@@ -26,7 +26,7 @@ def search(
     as_json: AsJson = False,
     explain: Explain = False,
 ) -> None:
-    """Rewrite a query, search for it and its variants, and fuse the hits.
+    """Search for a query and its rewrites, and fuse the hits.
 
     Searches --corpus, or the retriever of the config. With --input, prints one line of JSON for each row.
     """

@@ -42,7 +42,7 @@ def train(
     domain: Annotated[str | None, Option(metavar="TEXT", help="With --sft: the subject area, for the prompt.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fit a rewriter to your own labelled turns, and show before and after on some that it held back.
+    """Fit a rewriter to your own labelled turns.
 
     Fine-tunes the built-in model for --model DIR, on a GPU if there is one. To label a raw log first: querylift label
     """

@@ -23,7 +23,7 @@ def tune(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the strategies, weights and thresholds that pay on your data, and write them as a config.
+    """Find the pipeline that pays, and write it as a config.
 
     Chooses on half of the conversations and reports on the rest. Give --llm and --glossary to let it try those.
     """
