@@ -1,9 +1,10 @@
 import json
 
+import numpy as np
 import pytest
 
 from querylift.errors import InputError
-from querylift.files.datasets import check_judged_ids, read_beir, read_history_file, read_turns
+from querylift.files.datasets import check_judged_ids, read_beir, read_history_file, read_turns, turns_from
 from querylift.files.tables import write_table
 from querylift.types import Turn
 
@@ -63,3 +64,21 @@ def test_a_beir_folder(tmp_path):
         check_judged_ids(turns, {"d0"})
     with pytest.raises(InputError, match="Its splits are: dev"):
         read_beir(tmp_path, split="test")
+
+
+@pytest.mark.parametrize("ids", [("a", "b c"), np.array(["a", "b c"]), str(np.array(["a", "b c"]))])
+def test_lists_as_python_and_pandas_hold_them(ids):
+    (turn,) = turns_from([{"query": "leave", "ground_truth_ids": ids}], "the rows")
+    assert turn.ground_truth_ids == ("a", "b c")
+
+
+def test_pairs_of_a_role_and_its_content_are_not_questions_and_answers():
+    history = [["system", "Be brief."], ["Human", "年假？"], ["ai", "15天"], ["客服", "您好"]]
+    (turn,) = turns_from([{"query": "leave", "history": history}], "the rows")
+    assert [said.content for said in turn.history] == ["年假？", "15天", "客服", "您好"]
+    assert [said.role for said in turn.history] == ["user", "assistant"] * 2
+
+
+def test_columns_in_memory_are_not_taken_for_rows():
+    with pytest.raises(InputError, match="a dict for each turn"):
+        turns_from({"query": ["leave", "travel"]}, "the rows")

@@ -161,3 +161,12 @@ def test_a_workbook_with_no_query_column_is_blamed_on_its_table_and_not_on_its_n
         book.add_worksheet("Cases").write_row(0, 0, ["Frage", "Antwort"])
     with pytest.raises(InputError, match=r"sheet 'Cases'.*found 'Frage'"):
         read(tmp_path / "t.xlsx")
+
+
+def test_the_fence_around_a_pasted_table_is_no_row(saved):
+    assert [row.text("query") for row in read_table(saved("q.csv", "```csv\nquery\nleave\n```\n"))] == ["leave"]
+
+
+def test_nan_is_written_as_null_since_json_has_none(tmp_path):
+    write_table(tmp_path / "hits.jsonl", [{"text": "NaN", "metadata": {"year": float("nan")}}])
+    assert (tmp_path / "hits.jsonl").read_text() == '{"text": "NaN", "metadata": {"year": null}}\n'

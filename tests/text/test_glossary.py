@@ -89,3 +89,8 @@ def test_matches_are_ordered_slices_of_the_text(pieces):
         assert text[match.start : match.end] == match.text
         assert match.text.casefold().replace(" ", "").startswith(match.term.casefold().replace(" ", ""))
         end = match.end
+
+
+def test_an_accent_that_is_stored_as_two_characters_matches_a_typed_one():
+    glossary = Glossary([["cafe\u0301", "canteen"]], {"re\u0301sume\u0301": ["CV"]})
+    assert [match.senses for match in glossary.find("café résumé")] == [[("canteen",)], [("CV",)]]

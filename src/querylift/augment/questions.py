@@ -22,8 +22,7 @@ def read_questions(
     for row in read_table(path, ("id", "query", "reference"), columns=columns, sheet=sheet, on_error=on_error):
         try:
             question = Question(row.text("query"), row.text("reference"), row.id, row.extra)
-            if (first := first_rows.setdefault(row.id, row.number)) != row.number:
-                raise row.error(f"duplicate id {row.id!r}, first used in row {first}. Give each row its own")
+            row.claim_id(first_rows)
         except InputError as error:
             report(error if isinstance(error, RowError) else row.error(str(error)), on_error)
         else:

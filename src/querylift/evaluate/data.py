@@ -11,10 +11,11 @@ from querylift import handbook
 from querylift.errors import InputError
 from querylift.evaluate.conversations import halves
 from querylift.files.datasets import LabelledTurn, read_beir, read_log_turns, read_turns, turns_from
+from querylift.files.logs import DECISION_LOG_FORMAT
+from querylift.files.records import check_format
 from querylift.files.sources import display_name
 
 HANDBOOK = "handbook"
-_LOG_FORMAT = 1
 
 Source = str | Path | Iterable[Mapping[str, Any]]
 
@@ -71,10 +72,8 @@ def read_data(
 def check_log_format(turn: LabelledTurn) -> None:
     """Refuse a row of the service's decision log that a newer querylift wrote."""
     version = turn.extra.get("format")
-    if "status" in turn.extra and isinstance(version, int) and version > _LOG_FORMAT:
-        raise InputError(
-            f"{turn.where}: the log is in format {version}, and this querylift reads up to {_LOG_FORMAT}. Upgrade it."
-        )
+    if "status" in turn.extra and isinstance(version, int):
+        check_format(f"{turn.where}: the log", version, DECISION_LOG_FORMAT)
 
 
 def is_handbook(source: object) -> bool:

@@ -83,9 +83,8 @@ def read_outputs(path: str | Path, turns: Sequence[LabelledTurn]) -> list[Output
     bad: list[RowError] = []
     fields = ("id", "query", "status", "ms", *_STRUCTURES)
     for row in read_table(path, fields, required=("output",), allow_blank=True, on_error=bad.append):
-        if (first := first_rows.setdefault(id := row.id, row.number)) != row.number:
-            raise row.error(f"duplicate id {id!r}, first used in row {first}. Give each row its own")
-        if id not in queries:
+        row.claim_id(first_rows)
+        if (id := row.id) not in queries:
             continue
         if (asked := row.text("query").strip()) and asked != queries[id]:
             raise row.error(f"the query is {asked[:60]!r}, but turn {id!r} of the data asks {queries[id][:60]!r}")

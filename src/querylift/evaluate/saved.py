@@ -10,6 +10,7 @@ import numpy as np
 from querylift.errors import InputError
 from querylift.evaluate.scores import Columns
 from querylift.files.datasets import LabelledTurn
+from querylift.files.records import check_format
 from querylift.files.sources import display_name, read_text
 
 FORMAT = 1
@@ -30,10 +31,7 @@ class SavedReport:
         self.name = display_name(path)
         try:
             report = json.loads(read_text(path))
-            if report["format"] > FORMAT:
-                raise InputError(
-                    f"{self.name} is in format {report['format']}, and this querylift reads up to {FORMAT}. Upgrade it."
-                )
+            check_format(self.name, report["format"], FORMAT)
             self.digest = str(report["data"]["digest"])
             self._columns = {name: _lined_up(one["per_turn"], turns) for name, one in report["pipelines"].items()}
         except (ValueError, LookupError, TypeError, AttributeError):

@@ -10,6 +10,9 @@ _SPEAKER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _JSON_START = re.compile(r"""\s*(\[\s*[\[\]{"'“]|\{\s*[}"'“]|\[[\d\s,]+(\]\s*$|,\s*["']))""")
+# numpy writes ['a' 'b'] with no commas, which Python would read as ['ab'].
+_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(\s+(?=['"{]))?""")
+_PAIR_ROLES = ("user", "human", "assistant", "ai", "system", "developer", "tool", "function")
 
 
 def is_blank(value: object) -> bool:
@@ -30,13 +33,17 @@ def as_text(value: object) -> str:
 
 def as_structure(value: Any) -> Any:
     """Parse a cell that holds a JSON list or object, or the Python spelling that pandas writes. Leave the rest."""
+    if isinstance(value, tuple | set | frozenset):
+        return list(value)
+    if hasattr(value, "tolist"):  # numpy's array, in which pandas holds a list.
+        return value.tolist()
     if not isinstance(value, str) or not _JSON_START.match(value):
         return value
     try:
         return json.loads(value, strict=False)
     except (ValueError, RecursionError) as error:
         try:
-            return ast.literal_eval(value.strip())
+            return ast.literal_eval(_ITEM.sub(lambda item: item[1] + "," * bool(item[2]), value.strip()))
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             raise ValueError(f"is not valid JSON ({error})") from None
 
@@ -69,13 +76,18 @@ def as_messages(value: object) -> list[Any]:
     for item in items:
         if isinstance(item, str):
             messages += _transcript(item)
-        elif isinstance(item, list | tuple) and len(item) == 2 and item[0] not in ("user", "human", "assistant", "ai"):
-            messages += [{"role": "user", "content": item[0]}, {"role": "assistant", "content": item[1]}]
         elif isinstance(item, list | tuple) and len(item) == 2:
-            messages.append({"role": "user" if item[0] in ("user", "human") else "assistant", "content": item[1]})
+            messages += pair_messages(*item)
         else:
             messages.append(item)
     return messages
+
+
+def pair_messages(first: Any, second: Any) -> list[dict[str, Any]]:
+    """A pair is a role and its content, as LangChain writes a message, or else a question and its answer."""
+    if isinstance(first, str) and first.lower() in _PAIR_ROLES:
+        return [{"role": first, "content": second}]
+    return [{"role": "user", "content": first}, {"role": "assistant", "content": second}]
 
 
 def _transcript(text: str) -> list[dict[str, str]]:

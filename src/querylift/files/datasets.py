@@ -72,6 +72,8 @@ def read_log_turns(path: PathLike, *, unique_ids: bool = True, on_error: OnError
 
 def turns_from(records: Iterable[Mapping[str, Any]], name: str) -> Iterator[LabelledTurn]:
     """The turns of rows that are already in memory. `name` stands for the file in messages."""
+    if isinstance(records, Mapping) or hasattr(records, "columns"):  # Its rows would be the names of its columns.
+        raise InputError(f'{name} must be a list with a dict for each turn. For a DataFrame, use to_dict("records").')
     wanted = Columns(_FIELDS, ("query",))
 
     def row(number: int, record: Mapping[str, Any]) -> Row:
@@ -91,13 +93,11 @@ def _turns(rows: Iterable[Row | RowError], unique_ids: bool, on_error: OnError) 
             if isinstance(row, RowError):
                 raise row
             turn = _turn(row)
-            if unique_ids and turn.id in seen:
-                raise row.error(f"duplicate id {turn.id!r}, first used in row {seen[turn.id]}. Give each row its own")
+            if unique_ids:
+                row.claim_id(seen)
         except RowError as error:
             report(error, on_error)
             continue
-        if unique_ids:
-            seen[turn.id] = row.number
         yield turn
 
 

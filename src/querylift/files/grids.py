@@ -17,6 +17,7 @@ NO_SEPARATOR = "\x1f"
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PADDING = " \t\u00a0\u3000"
 _ESCAPED_FORMULA = re.compile(r"'+[=+\-@\t\r]")
+_FENCE = re.compile(r"```\w*")  # Around a table that was copied from a chat.
 
 
 def split_lines(text: str) -> list[str]:
@@ -34,7 +35,8 @@ def delimited_rows(lines: list[str], separator: str) -> Iterator[GridRow]:
         try:
             for cells in reader:
                 number, position = number + 1, start + reader.line_num
-                if any(cleaned := [_clean_text(cell) for cell in cells]):
+                cleaned = [_clean_text(cell) for cell in cells]
+                if any(cleaned) and not _FENCE.fullmatch(separator.join(cells)):
                     yield number, cleaned
         except csv.Error:
             number += 1

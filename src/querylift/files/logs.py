@@ -16,6 +16,7 @@ from querylift.text.history import read_history
 from querylift.text.window import MAX_TURNS
 from querylift.types import Turn
 
+DECISION_LOG_FORMAT = 1
 EXCHANGE_FIELDS = ("id", "query", "history", "reference", "time")
 _LABELS = ("rewrite", "must_contain", "must_not_contain", "ground_truth_ids")
 _ID_HEADERS = {

@@ -1,9 +1,9 @@
-"""Read JSON and JSON Lines as numbered records."""
+"""JSON and JSON Lines: read as numbered records, and written a line at a time."""
 
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -81,3 +81,21 @@ def _whole_characters(value: Any, source: str) -> Any:
         except UnicodeEncodeError:
             return ValueError("holds half of a character (a lone \\ud800 to \\udfff), as when an emoji is cut in two")
     return value
+
+
+def check_format(name: str, found: int, known: int) -> None:
+    """Refuse a stored file that a newer querylift wrote."""
+    if found > known:
+        raise InputError(f"{name} is in format {found}, and this querylift reads up to {known}. Upgrade querylift.")
+
+
+def json_line(value: object) -> str:
+    """JSON has no NaN, which is how pandas leaves an empty cell in a passage's metadata, so that becomes null."""
+    try:
+        return json.dumps(value, ensure_ascii=False, default=_plain, allow_nan=False)
+    except ValueError:
+        return json_line(json.loads(json.dumps(value, default=_plain), parse_constant=lambda _: None))
+
+
+def _plain(value: object) -> object:
+    return dict(value) if isinstance(value, Mapping) else getattr(value, "__dict__", None) or str(value)

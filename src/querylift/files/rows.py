@@ -80,6 +80,14 @@ class Row:
         except InputError as error:
             raise self.error(str(error)) from None
 
+    def claim_id(self, first_rows: dict[str, int]) -> None:
+        """Note this row's id among those that have been seen, or raise RowError if it is one of them."""
+        if self.id in first_rows:
+            raise self.error(
+                f"duplicate id {self.id!r}, first used in row {first_rows[self.id]}. Give each row its own"
+            )
+        first_rows[self.id] = self.number
+
     def error(self, problem: str) -> RowError:
         given = self.values.get("id")
         usable = isinstance(given, str | int | float) and not cells.is_blank(given)

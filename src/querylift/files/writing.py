@@ -1,11 +1,8 @@
-"""The one table writer. A file appears whole or not at all, and users' text stays text in a spreadsheet."""
+"""The one table writer. A file appears whole or not at all, and never in an input's place."""
 
-import csv
 import gzip
 import io
-import json
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,12 +11,13 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from querylift.errors import InputError
+from querylift.files.records import json_line
+from querylift.files.sheets import write_grid
 from querylift.files.sources import DOCUMENTS, PathLike, suffix_of
 
+__all__ = ["atomic_file", "check_output", "json_line", "write_grid", "write_table", "write_text"]
+
 FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".txt", "")
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_NUMBER = re.compile(r"-\d+(\.\d+)?(e-?\d+)?")
-_EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
 
 Rows = Iterable[Mapping[str, Any]]
 
@@ -51,8 +49,11 @@ def _is_read_from(folder: Path, file: Path) -> bool:
 
 
 @contextmanager
-def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
-    """Write bytes that replace `path` only if the block ends well. A name that ends in .gz is compressed."""
+def atomic_file(path: PathLike, *, private: bool = False) -> Iterator[IO[bytes]]:
+    """Write bytes that replace `path` only if the block ends well. A name that ends in .gz is compressed.
+
+    A new file that is `private` can be read by its owner alone.
+    """
     target = Path(path).expanduser()
     is_device = target.exists() and not target.is_file()
     final = target.resolve()
@@ -60,12 +61,17 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     try:
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:
+            if private:
+                draft.touch(0o600)
             with draft.open("wb") as stream:
                 if target.suffix.lower() == ".gz":
                     with gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as packed:
                         yield cast(IO[bytes], packed)
                 else:
                     yield stream
+                if not is_device:  # Or a power cut could leave the new name on an empty file.
+                    stream.flush()
+                    os.fsync(stream.fileno())
             if not is_device:
                 if final.exists():
                     shutil.copymode(final, draft)
@@ -80,14 +86,6 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
 def write_text(path: PathLike, text: str) -> None:
     with atomic_file(path) as stream:
         stream.write(text.encode())
-
-
-def json_line(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=_plain)
-
-
-def _plain(value: object) -> object:
-    return dict(value) if isinstance(value, Mapping) else getattr(value, "__dict__", None) or str(value)
 
 
 def write_table(path: PathLike | None, rows: Rows, *, columns: Sequence[str] = ()) -> int:
@@ -125,50 +123,3 @@ def _write_stream(stream: IO[str], rows: Rows, suffix: str) -> int:
         stream.write("\n]\n" if count else "[]\n")
     stream.flush()
     return count
-
-
-def write_grid(stream: IO[bytes], grid: Sequence[Sequence[Any]], suffix: str) -> None:
-    """Write a header row and the rows below it as ".csv", ".tsv" or ".xlsx"."""
-    if suffix == ".xlsx":
-        _write_workbook(stream, grid)
-        return
-    # Without the byte order mark, Excel reads the file in the local code page and garbles Chinese.
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
-    writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
-    writer.writerows([_defuse(_cell_text(cell)) for cell in row] for row in grid)
-    text.detach()
-
-
-def _cell_text(cell: object) -> str:
-    return "" if cell is None else cell if isinstance(cell, str) else json_line(cell)
-
-
-def _defuse(text: str) -> str:
-    """Put an apostrophe before what a spreadsheet would run as a formula. Our reader takes it off again."""
-    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
-
-
-def _write_workbook(stream: IO[bytes], grid: Sequence[Sequence[Any]]) -> None:
-    import xlsxwriter
-
-    if len(grid) > _EXCEL_ROWS + 1:
-        raise InputError(f"XLSX holds at most {_EXCEL_ROWS:,} rows. Write JSONL or CSV instead")
-    with xlsxwriter.Workbook(stream, {"constant_memory": True}) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        for number, row in enumerate(grid):
-            for column, cell in enumerate(row):
-                if isinstance(cell, bool):
-                    sheet.write_boolean(number, column, cell)
-                elif isinstance(cell, int | float) and abs(cell) < 1e15:  # Excel keeps 15 digits.
-                    sheet.write_number(number, column, cell)
-                elif len(text := _cell_text(cell)) > _EXCEL_CELL:
-                    problem = (
-                        f"row {number + 1} has a cell of over {_EXCEL_CELL:,} characters, the most that XLSX holds"
-                    )
-                    raise InputError(f"{problem}. Write JSONL or CSV instead")
-                elif text:
-                    sheet.write_string(number, column, text, None if number else bold)
-        for column in range(len(grid[0])):
-            widest = max(len(_cell_text(row[column]).encode()) for row in grid[:200] if column < len(row))
-            sheet.set_column(column, column, min(60, widest + 2))
-        sheet.freeze_panes(1, 0)

@@ -11,12 +11,13 @@ from io import FileIO
 from pathlib import Path
 
 from querylift.errors import ConfigError
+from querylift.files.logs import DECISION_LOG_FORMAT
 from querylift.files.writing import json_line
 from querylift.server.metrics import Metrics
 from querylift.types import Rewrite, Turn
 from querylift.waiting import call
 
-FORMAT = 1
+FORMAT = DECISION_LOG_FORMAT
 _FIELDS = ("text", "status", "ms", "variants", "trace")
 _PATIENCE_S = 0.05
 log = logging.getLogger("querylift")

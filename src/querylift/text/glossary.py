@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
+from unicodedata import normalize
 
 from querylift.errors import ConfigError
 from querylift.text.term_edges import case_fits, term_end
@@ -59,7 +60,9 @@ class Glossary:
 
         distinct = {frozenset(group): group for group in map(_terms, groups) if len(group) > 1}
         self.groups: tuple[Group, ...] = tuple(distinct.values())
-        self.expansions: Mapping[str, Group] = {term: _terms(to) for term, to in (expansions or {}).items()}
+        self.expansions: Mapping[str, Group] = {
+            normalize("NFC", term): _terms(to) for term, to in (expansions or {}).items()
+        }
         if sum(map(len, self.groups)) + len(self.expansions) > MAX_TERMS:
             raise ConfigError(f"A glossary holds at most {MAX_TERMS:,} terms. Split it, or remove some.")
         # Each listing is a spelling with its group, or with None if it expands one way.
@@ -116,7 +119,8 @@ class Glossary:
 
 def _terms(terms: Sequence[str]) -> Group:
     listed = [terms] if isinstance(terms, str) else terms
-    return tuple(dict.fromkeys(" ".join(words) for term in listed if (words := term.split())))
+    # A Mac may store é as two characters, and nobody types it so.
+    return tuple(dict.fromkeys(" ".join(words) for term in listed if (words := normalize("NFC", term).split())))
 
 
 def _groups(listings: Iterable[tuple[str, Group | None]]) -> tuple[Group, ...]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from querylift.augment.probe.cases import Case
 from querylift.augment.probe.report import FORMAT
 from querylift.errors import InputError
+from querylift.files.records import check_format
 from querylift.files.sources import display_name, read_text
 
 
@@ -15,10 +16,7 @@ def right_before(path: str | Path, cases: Iterable[Case]) -> frozenset[tuple[str
     name = display_name(path)
     try:
         report = json.loads(read_text(path))
-        if report["format"] > FORMAT:
-            raise InputError(
-                f"{name} is in format {report['format']}, and this querylift reads up to {FORMAT}. Upgrade it."
-            )
+        check_format(name, report["format"], FORMAT)
         right = frozenset(
             (one["original"]["query"], attempt["query"])
             for one in report["questions"]

@@ -16,12 +16,12 @@ from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.runnables.utils import ConfigurableFieldSpec
 from pydantic import Field, PrivateAttr
 
+from querylift.files.cells import pair_messages
 from querylift.integrations.fanout import Fanout, rewrite_turn
 from querylift.rewriter import Rewriter
 from querylift.types import Hit
 from querylift.waiting import run_sync
 
-_ROLES = ("human", "user", "ai", "assistant", "system", "developer", "tool", "function")
 _PER_QUERY_KEY = re.compile("score|rank|distance|similarity", re.IGNORECASE)
 
 
@@ -92,10 +92,8 @@ def _messages(history: Sequence[Any]) -> Iterator[object]:
                 yield {"role": role, "content": str(item.text)}
             case str():
                 yield {"role": "user", "content": item}
-            case (str(role), content) if role.lower() in _ROLES:
-                yield {"role": role, "content": content}
-            case (question, answer):
-                yield from ({"role": "user", "content": question}, {"role": "assistant", "content": answer})
+            case (first, second):
+                yield from pair_messages(first, second)
             case {"type": str(role), "data": {"content": content}}:  # From messages_to_dict.
                 yield {"role": role.removesuffix("MessageChunk"), "content": content}
             case _:
