@@ -1,107 +1,30 @@
 """How querylift waits: logic is written once as async, and blocking work stays off the event loop."""
 
 import asyncio
-import atexit
 import contextvars
 import inspect
-import os
-import queue
 import threading
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from concurrent.futures import Future, wait
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from querylift.errors import QueryliftError
+from querylift.background import background
+from querylift.errors import InputError, QueryliftError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_IDLE_SECONDS = 30
-_EXIT_SECONDS = 0.5
-
-
-class _Background:
-    """One event loop and a pool of workers, all daemon threads.
-
-    ThreadPoolExecutor will not do: it joins its threads at exit, and a few hung calls would fill it for ever.
-    """
-
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self._lock = threading.Lock()
-        self._loop: asyncio.AbstractEventLoop | None = None
-        self._idle: list[queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]]] = []
-        self._unfinished: set[Future[Any]] = set()
-
-    def __len__(self) -> int:
-        return len(self._unfinished)
-
-    def drain(self) -> None:
-        """Give abandoned jobs a moment to end: a thread that is in native code as Python exits can abort it."""
-        wait(self._unfinished.copy(), timeout=_EXIT_SECONDS)
-
-    def loop(self) -> asyncio.AbstractEventLoop:
-        with self._lock:
-            if self._loop is None:
-                self._loop = asyncio.new_event_loop()
-                threading.Thread(target=self._loop.run_forever, name="querylift-loop", daemon=True).start()
-            return self._loop
-
-    def submit(self, job: Callable[[], T]) -> Future[T]:
-        future: Future[T] = Future()
-        self._unfinished.add(future)
-        future.add_done_callback(self._unfinished.discard)
-        with self._lock:
-            inbox = self._idle.pop() if self._idle else None
-        if inbox is None:
-            inbox = queue.SimpleQueue()
-            threading.Thread(target=self._work, args=(inbox,), name="querylift-worker", daemon=True).start()
-        inbox.put((future, job))
-        return future
-
-    def _work(self, inbox: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]]) -> None:
-        while True:
-            try:
-                _settle(*inbox.get(timeout=_IDLE_SECONDS))
-            except queue.Empty:
-                with self._lock:
-                    if inbox in self._idle:
-                        self._idle.remove(inbox)
-                        return
-                continue  # Claimed just now: the job is on its way.
-            with self._lock:
-                self._idle.append(inbox)
-
-
-def _settle(future: Future[T], job: Callable[[], T]) -> None:
-    if not future.set_running_or_notify_cancel():
-        return
-    try:
-        future.set_result(job())
-    except StopIteration:
-        # asyncio cannot pass this one on, and its caller would wait for ever.
-        future.set_exception(RuntimeError("the function raised StopIteration"))
-    except BaseException as error:
-        future.set_exception(error)
-
-
-_background = _Background()
-atexit.register(_background.drain)
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_background.reset)
-
 
 def background_loop() -> asyncio.AbstractEventLoop:
     """The loop behind every sync method. It starts on first use, and afresh in a forked child."""
-    return _background.loop()
+    return background.loop()
 
 
 def blocking_jobs() -> int:
     """How many sync calls are running in threads, those that nobody waits for any more included."""
-    return len(_background)
+    return len(background)
 
 
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -109,7 +32,7 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     loop = background_loop()
     if asyncio._get_running_loop() is loop:
         # An async callable of the user's has called a sync method: the loop cannot wait for itself.
-        return _background.submit(lambda: asyncio.run(coroutine)).result()
+        return background.submit(lambda: asyncio.run(coroutine)).result()
     future = asyncio.run_coroutine_threadsafe(coroutine, loop)
     try:
         return future.result()
@@ -122,7 +45,7 @@ async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
     if inspect.iscoroutinefunction(function):
         return await function(*args, **kwargs)
     context = contextvars.copy_context()
-    result = await asyncio.wrap_future(_background.submit(lambda: context.run(function, *args, **kwargs)))
+    result = await asyncio.wrap_future(background.submit(lambda: context.run(function, *args, **kwargs)))
     return await result if inspect.isawaitable(result) else result
 
 
@@ -170,6 +93,27 @@ async def map_concurrently(
 
     await asyncio.gather(*(worker() for _ in range(at_once)))
     return [results[at] for at in range(len(items))]
+
+
+def stream_concurrently(work: Callable[[T], Coroutine[Any, Any, R]], items: Iterable[T], *, ahead: int) -> Iterator[R]:
+    """The result of `work` for each item, in order, with at most `ahead` items begun and not yet yielded."""
+    flying: deque[Future[R]] = deque()
+    unreadable: InputError | None = None
+    try:
+        try:
+            for item in items:
+                flying.append(asyncio.run_coroutine_threadsafe(work(item), background_loop()))
+                while flying and (len(flying) >= ahead or flying[0].done()):
+                    yield flying.popleft().result()
+        except InputError as error:
+            unreadable = error  # The items before the damage are worth having.
+        while flying:
+            yield flying.popleft().result()
+        if unreadable:
+            raise unreadable
+    finally:
+        for future in flying:
+            future.cancel()
 
 
 def abandon(task: "asyncio.Future[Any]") -> None:

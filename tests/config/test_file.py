@@ -78,3 +78,9 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, text, message):
 def test_objects_and_keys_are_never_written(settings):
     with pytest.raises(ConfigError, match=f"'{next(iter(settings))}'"):
         to_toml(Settings.of(settings))
+
+
+def test_a_glossary_may_define_the_word_password(tmp_path):
+    settings = Settings.of({"glossary": {"password": ["密码"], "API key": ["密钥"], "token": ["令牌"]}})
+    write_config(settings, tmp_path / "querylift.toml")
+    assert read_config(tmp_path / "querylift.toml").to_dict()["glossary"] == settings.glossary

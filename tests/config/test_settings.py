@@ -107,3 +107,12 @@ def test_plain_data_names_objects_and_hides_keys():
 def test_prices_give_a_cost():
     prices = Settings.of({"prices": {"prompt_per_million": 2, "completion_per_million": 10}}).prices
     assert prices.cost(Usage(1, 500_000, 100_000)) == 2
+
+
+def test_a_tilde_is_the_home_folder_and_a_suffix_has_any_case(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "HYDE.TOML").write_text('[en]\nuser = "Answer: {query}"')
+    llm = ScriptedLLM("Leave is 15 days.")
+    build(llm=llm, expand="hyde", prompts={"hyde": "~/HYDE.TOML"}, cache={"disk": "~/replies"}).rewrite("annual leave")
+    assert llm.calls == [[{"role": "user", "content": "Answer: annual leave"}]]
+    assert (tmp_path / "replies").is_file()

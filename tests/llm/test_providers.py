@@ -236,3 +236,27 @@ def test_a_key_that_the_server_echoes_reaches_no_error_log_or_cache(server, capl
     stored = "".join(path.read_text("latin-1") for path in store.path.parent.iterdir())
     assert '"hi"' in stored
     assert "sk-secret" not in "".join([*traceback.format_exception(caught.value), caplog.text, stored, repr(llm)])
+
+
+def test_a_query_in_the_url_stays_after_the_path(server):
+    say(connect("openai:m", f"{server.url}/chat/completions?api-version=2024-10-21"))
+    assert server.paths == ["/v1/chat/completions?api-version=2024-10-21"]
+
+
+@pytest.mark.parametrize("reason", ["content_filter", "insufficient_system_resource"])
+def test_a_reply_that_the_server_broke_off_is_not_whole(server, llm, reason):
+    server.play(completion(reason, content="How much does"))
+    assert say(llm).truncated
+
+
+def test_a_request_that_is_too_large_does_not_open_the_breaker(server, llm):
+    server.play(Http(413))
+    breaker = Breaker(llm, failures=1)
+    with pytest.raises(ModelError, match="HTTP 413"):
+        say(breaker)
+    assert breaker.state == "closed"
+
+
+def test_a_function_may_return_a_message_in_parts():
+    parts = [{"type": "reasoning", "summary": []}, {"type": "text", "text": "How "}, "much?"]
+    assert say(connect(lambda messages: SimpleNamespace(content=parts))).text == "How much?"

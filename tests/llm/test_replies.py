@@ -123,21 +123,21 @@ def test_passages():
 
 
 @pytest.mark.parametrize(
-    ("reply", "scale", "expected"),
+    ("reply", "expected"),
     [
-        ("0.85", 1, 0.85),
-        ("8/10", 1, 0.8),
-        ("8 out of 10", 5, 0.8),
-        ("８０％", 1, 0.8),
-        ("评分：4分", 5, 0.8),
-        ("Score: 0.9. Both ask about 2 things", 1, 0.9),
-        ("0.7\nBoth mention 2024.", 1, 0.7),
-        ('{"reason": "3 words differ", "score": 0.5}', 1, 0.5),
-        *[(r, 1, None) for r in ("8", "很相似", "", "-0.2", "1/0", "0.2 or 0.9", "NaN", '{"score": null}')],
+        ("0.85", 0.85),
+        ("8/10", 0.8),
+        ("8 out of 10", 0.8),
+        ("８０％", 0.8),
+        ("评分：4分/5", 0.8),
+        ("Score: 0.9. Both ask about 2 things", 0.9),
+        ("0.7\nBoth mention 2024.", 0.7),
+        ('{"reason": "3 words differ", "score": 0.5}', 0.5),
+        *[(r, None) for r in ("8", "很相似", "", "-0.2", "1/0", "0.2 or 0.9", "NaN", '{"score": null}')],
     ],
 )
-def test_scores(reply, scale, expected):
-    assert parse_score(reply, scale) == expected
+def test_scores(reply, expected):
+    assert parse_score(reply) == expected
 
 
 def test_objects():

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from types import SimpleNamespace
 
 import pytest
 from scripted import FakeServer, Http
@@ -89,3 +90,19 @@ def test_a_bad_embedder_is_refused_at_once(source, message, monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     with pytest.raises(ConfigError, match=message):
         open_embedder(source)
+
+
+def test_dashscope_gets_ten_texts_at_a_time_and_a_query_stays_after_the_path():
+    with FakeServer(Http(200, {"data": []})) as server:
+        embedder = open_embedder({"model": "dashscope:text-embedding-v4", "url": f"{server.url}?region=cn"})
+        asyncio.run(embedder.embed(["a"] * 12))
+    assert [len(request["input"]) for request in server.requests] == [10, 2]
+    assert server.paths[0] == "/v1/embeddings?region=cn"
+
+
+@pytest.mark.parametrize(
+    "methods", [("embed_documents", "embed_query"), ("get_text_embedding_batch", "get_query_embedding")]
+)
+def test_a_frameworks_embedder_embeds_the_query_as_a_query(documents, by_topic, found, methods):
+    embedder = SimpleNamespace(**dict(zip(methods, (by_topic, lambda query: by_topic(["vpn"])[0]), strict=True)))
+    assert found(Dense(documents, embedder), "working from home", k=1) == ["remote"]

@@ -148,3 +148,20 @@ def test_opensearch(documents, check_store, search, found, nested):
             assert found(settings | {"fields": ["text^2"]}, "finance") == []
         finally:
             client.delete(f"/{index}")
+
+
+@pytest.mark.integration
+def test_qdrant_as_llama_index_and_haystack_fill_it(by_topic, search):
+    qdrant = pytest.importorskip("qdrant_client")
+    node = pytest.importorskip("llama_index.core.schema").TextNode(text="annual leave", metadata={"team": "hr"})
+    payloads = [
+        pytest.importorskip("llama_index.core.vector_stores.utils").node_to_metadata_dict(node),
+        {"id": "sick", "content": "sick leave", "meta": {"team": "hr"}},
+        {"id": "trip", "content": "travel costs", "meta": {"team": "finance"}},
+    ]
+    client = qdrant.QdrantClient(":memory:")
+    client.create_collection("docs", qdrant.models.VectorParams(size=3, distance="Cosine"))
+    client.upload_collection("docs", by_topic(["leave", "leave travel", "travel"]), payloads, ids=[1, 2, 3])
+    store = {"type": "qdrant", "collection": "docs", "client": client, "embedder": by_topic}
+    hits = search(store, "leave", filter={"team": "hr"}).hits
+    assert [(hit.text, hit.metadata["team"]) for hit in hits] == [("annual leave", "hr"), ("sick leave", "hr")]

@@ -1,9 +1,6 @@
 """Runs generators, the fixed checks and filters over questions."""
 
-import asyncio
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 
 from querylift.augment.candidates import Augmented, Candidate, Question
@@ -15,7 +12,7 @@ from querylift.augment.task import Filter, Generator, Task
 from querylift.augment.wording import best_first
 from querylift.errors import ConfigError, ModelError
 from querylift.text.glossary import Glossary
-from querylift.waiting import background_loop, run_sync
+from querylift.waiting import run_sync, stream_concurrently
 
 MOST_VARIANTS = 1000
 _OFFERED_PER_PLACE = 3  # How many candidates the filters get to choose from, for each one that is wanted.
@@ -70,17 +67,8 @@ class Augmenter:
         """One result for each question, in order. No wording comes out twice, or repeats one of the questions."""
         questions = list(questions)
         register = Register(questions)
-        flying: deque[Future[_Draft]] = deque()
-        try:
-            for question in questions:
-                flying.append(asyncio.run_coroutine_threadsafe(self._draft(question), background_loop()))
-                if len(flying) == self.concurrency:
-                    yield self._settle(flying.popleft().result(), register)
-            while flying:
-                yield self._settle(flying.popleft().result(), register)
-        finally:
-            for future in flying:
-                future.cancel()
+        for draft in stream_concurrently(self._draft, questions, ahead=self.concurrency):
+            yield self._settle(draft, register)
 
     def select(self, query: str, candidates: Iterable[str], reference: str = "") -> Augmented:
         """Put wordings from elsewhere through the checks and the filters."""

@@ -51,14 +51,11 @@ class Embedding:
         check_shares(min_similarity=self.min_similarity)
 
     async def sift(self, task: Task, candidates: Sequence[Candidate], n: int) -> list[Candidate]:
-        import numpy as np
-
-        from querylift.search.embedders import embed
+        from querylift.search.embedders import embed, unit_length
 
         deadline = time.monotonic() + task.timeout_s
         texts = [task.query, *map(_in_full, candidates)]
-        vectors = await in_time(self.embedder.name, deadline, embed(self.embedder, texts))
-        vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        vectors = unit_length(await in_time(self.embedder.name, deadline, embed(self.embedder, texts)))
         cosines = (vectors[1:] @ vectors[0]).tolist()
         scored = (one.scored(embedding=cosine) for one, cosine in zip(candidates, cosines, strict=True))
         return _ranked(scored, "embedding", self.min_similarity)

@@ -1,9 +1,7 @@
 """Run a file of rows through a Rewriter: in order, in constant memory, and past bad rows."""
 
 import asyncio
-from collections import deque
 from collections.abc import Callable, Coroutine, Iterable, Iterator
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ from querylift.files.rows import Row, RowError
 from querylift.files.sources import suffix_of
 from querylift.files.tables import scan_table
 from querylift.types import Turn
-from querylift.waiting import background_loop
+from querylift.waiting import stream_concurrently
 
 Record = dict[str, Any]
 Work = Callable[[str, tuple[Turn, ...]], Coroutine[Any, Any, Record]]
@@ -68,23 +66,7 @@ def process(rows: Iterable[Row | RowError], work: Work, *, concurrency: int = 1)
         async with slots:
             return await _record(row, work)
 
-    flying: deque[Future[Record]] = deque()
-    try:
-        for row in rows:
-            flying.append(asyncio.run_coroutine_threadsafe(in_turn(row), background_loop()))
-            while flying and (len(flying) >= window or flying[0].done()):
-                yield flying.popleft().result()
-    except InputError:
-        # The rest of the file is unreadable, but the rows before the damage are worth having.
-        while flying:
-            yield flying.popleft().result()
-        raise
-    else:
-        while flying:
-            yield flying.popleft().result()
-    finally:
-        for future in flying:
-            future.cancel()
+    yield from stream_concurrently(in_turn, rows, ahead=window)
 
 
 async def _record(row: Row | RowError, work: Work) -> Record:

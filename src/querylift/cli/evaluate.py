@@ -75,7 +75,6 @@ class Standards:
 
     def open_judge(self, settings: "Settings", stack: ExitStack) -> Any:
         from querylift.llm import close, connect
-        from querylift.search.keys import Keys
 
         if self.judge is None:
             if self.judge_url:
@@ -83,7 +82,7 @@ class Standards:
             return None
         same_provider = self.judge.partition(":")[0] == str(settings.llm).partition(":")[0]
         url = self.judge_url or (settings.llm_url if same_provider else None)
-        judge = connect(self.judge, url and Keys().expand(url))
+        judge = connect(self.judge, url)
         stack.callback(close, judge)
         return judge
 

@@ -6,11 +6,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from querylift.config.secrets import without_secrets
+from querylift.config.secrets import refuse_secrets
 from querylift.config.settings import Settings, plain
 from querylift.errors import ConfigError, InputError
+from querylift.files.records import check_format
 from querylift.files.sources import read_text
 from querylift.files.writing import write_text
+from querylift.llm.prompts import names_a_file
 
 FORMAT = 1
 
@@ -19,8 +21,8 @@ def read_config(path: str | Path) -> Settings:
     """The settings in a file, with absolute paths. Raises ConfigError, which names the file."""
     try:
         data = tomllib.loads(read_text(path))
-        _check_version(data.pop("version", FORMAT))
-        _refuse_secrets(data)
+        _check_version(str(path), data.pop("version", FORMAT))
+        refuse_secrets(data)
         folder = Path(path).expanduser().absolute().parent
         return Settings.of(_move_paths(data, folder, lambda found: os.path.normpath(folder / found)))
     except InputError as error:
@@ -39,7 +41,7 @@ def to_toml(settings: Settings, folder: str | Path = ".") -> str:
     for name, value in settings:
         if value != defaults[name]:
             data[name] = False if value is None else _without_none(plain(value, _refuser(name)))
-    _refuse_secrets(data)
+    refuse_secrets(data)
     home = Path(folder).expanduser()
     return tomli_w.dumps({"version": FORMAT} | _move_paths(data, Path.cwd(), lambda found: _relative(found, home)))
 
@@ -50,20 +52,10 @@ def write_config(settings: Settings, path: str | Path, *, comment: str = "") -> 
     write_text(path, heading + to_toml(settings, Path(path).parent))
 
 
-def _check_version(version: object) -> None:
+def _check_version(name: str, version: object) -> None:
     if type(version) is not int or version < 1:
         raise ConfigError(f"The version is that of the file's format. Write: version = {FORMAT}")
-    if version > FORMAT:
-        raise ConfigError(f"It is in format {version}, and this querylift reads up to {FORMAT}. Upgrade querylift.")
-
-
-def _refuse_secrets(data: Mapping[str, Any]) -> None:
-    for name, value in data.items():
-        if value != without_secrets(value):
-            raise ConfigError(
-                f"The setting '{name}' holds a key or password, which does not belong in a file. "
-                'Put it in an environment variable, and write "${ITS_NAME}" in its place.'
-            )
+    check_format(name, version, FORMAT)
 
 
 def _refuser(name: str) -> Callable[[object], None]:
@@ -109,7 +101,7 @@ def _move_paths(data: Mapping[str, Any], base: Path, move: Callable[[Path], str]
             case ("glossary",):
                 is_path = bool(Path(value).suffix) or (base / value).is_file()
             case ("prompts", _):
-                is_path = value.endswith((".toml", ".txt")) and "{" not in value
+                is_path = names_a_file(value)
             case (*_, "embedder" | "reranker") | (*_, "embedder" | "reranker", "model"):
                 is_path = value.startswith((".", "~")) or (base / value).is_dir()
             case _:

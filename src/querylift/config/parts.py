@@ -11,6 +11,7 @@ from querylift.config.services import open_embedder, open_llm, open_searcher
 from querylift.config.settings import Settings
 from querylift.errors import ConfigError
 from querylift.expand import build_steps, uses_llm
+from querylift.expand.strategies import reads_store
 from querylift.expand.terms import Terms
 from querylift.files.glossaries import read_glossary
 from querylift.resolve.funnel import Resolve
@@ -43,9 +44,8 @@ def assemble(settings: Settings, pool: Pool) -> Parts:
     llm = open_llm(settings, embedder, pool)
     glossary = Glossary() if settings.glossary is None else pool.get(open_glossary, settings.glossary)
     resolve = _resolve(settings, llm, pool)
-    # Feedback and translate read the store. Without them, a mistake is reported before a corpus is indexed.
-    reads_store = bool({"feedback", "translate"} & set(settings.expand))
-    searcher = open_searcher(settings, embedder, pool) if reads_store else None
+    # Unless a step needs the store, a mistake is reported before a corpus is indexed.
+    searcher = open_searcher(settings, embedder, pool) if reads_store(settings.expand) else None
     expansions = build_steps(
         settings.expand,
         llm=llm,

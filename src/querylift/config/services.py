@@ -8,12 +8,12 @@ from querylift import search
 from querylift.config.pool import Pool
 from querylift.config.settings import Cache, Settings
 from querylift.errors import ConfigError, InputError
+from querylift.keys import Keys
 from querylift.llm import connect
 from querylift.llm.breaker import Breaker
 from querylift.llm.cache import CachedLLM, DiskStore, MemoryStore, SemanticIndex, Store
 from querylift.llm.redis_store import RedisStore
 from querylift.search.hybrid import stores_of
-from querylift.search.keys import Keys
 from querylift.types import LLM, Embedder
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def _with_embedder(store: Any, shared: Embedder | None, pool: Pool) -> Any:
 
 
 def _connected(source: Any, url: str | None, pool: Pool) -> LLM:
-    llm = pool.get(connect, source, url and Keys().expand(url))
+    llm = pool.get(connect, source, url)
     return pool.own(llm) if _is_ours(source) else llm
 
 

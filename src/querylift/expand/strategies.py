@@ -47,6 +47,11 @@ def uses_llm(names: str | Iterable[str]) -> bool:
     return any(name not in ("terms", "feedback") for name in strategy_names(names))
 
 
+def reads_store(names: str | Iterable[str]) -> bool:
+    """Whether any of the strategies looks at the store: for its first hits, or for its language."""
+    return any(name in ("feedback", "translate") for name in strategy_names(names))
+
+
 def build_steps(
     names: str | Iterable[str],
     *,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from typing import Any, Self
 
-from querylift.config.secrets import without_secrets
+from querylift.config.secrets import refuse_secrets
 from querylift.config.settings import plain
 from querylift.errors import ConfigError, MissingExtraError
 from querylift.integrations.fanout import Fanout, rewrite_turn
@@ -153,11 +153,10 @@ def _saved(name: str, value: Any) -> Any:
         raise SerializationError(f"The setting '{name}' holds a Python {type(thing).__name__}. Give a name or a path.")
 
     data = plain(value, refuse)
-    if data != without_secrets(data):
-        raise SerializationError(
-            f"The setting '{name}' holds a key or password, which does not belong in a saved pipeline. "
-            'Put it in an environment variable, and write "${ITS_NAME}" in its place.'
-        )
+    try:
+        refuse_secrets({name: data})
+    except ConfigError as error:
+        raise SerializationError(str(error)) from None
     return data
 
 

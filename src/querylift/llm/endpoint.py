@@ -11,15 +11,16 @@ from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
 from types import ModuleType
 from typing import Any
-from urllib.parse import urlsplit
 
 from querylift.errors import ModelError
+from querylift.keys import Keys, address_of
 from querylift.llm.failures import in_time
 
 _ATTEMPTS = 3
 _FIRST_PAUSE_S = 0.2
 _PATIENCE_S = 120.0  # The deadline of a call that was given none.
 _TRANSIENT = {408, 409, 429, 500, 502, 503, 504, 529}
+_BAD_REQUEST = {400, 413, 422}
 _HINTS = {401: "Check the API key.", 403: "Check the API key.", 404: "Check the model's name and the server's URL."}
 
 
@@ -41,10 +42,13 @@ def _loop(pid: int) -> asyncio.AbstractEventLoop:
 class Endpoint:
     """Posts JSON from any thread or event loop, and never runs past a deadline."""
 
-    def __init__(self, *, name: str, url: str, key: str, sdk: ModuleType, build_client: Callable[[], Any]) -> None:
-        self._name, self._key, self._sdk, self._build_client = name, key, sdk, build_client
-        parts = urlsplit(url)
-        self.address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    def __init__(self, *, name: str, url: str, keys: Keys, sdk: ModuleType, build_client: Callable[[str], Any]) -> None:
+        self._name, self._keys, self._sdk, self._build_client = name, keys, sdk, build_client
+        # An SDK would put the path after a query, such as Azure's ?api-version=.
+        self._base = url.partition("?")[0]
+        self._query = url.removeprefix(self._base)
+        self.address = address_of(url)
+        self._shown = self._keys.redact(self.address)
         self._closed = False
         self._open()
 
@@ -54,7 +58,7 @@ class Endpoint:
         asyncio.run_coroutine_threadsafe(checkpoint(), self._home).result()
 
     def _open(self) -> None:
-        self._client, self._home, self._pid = self._build_client(), _loop(os.getpid()), os.getpid()
+        self._client, self._home, self._pid = self._build_client(self._base), _loop(os.getpid()), os.getpid()
 
     async def post(self, path: str, body: Mapping[str, Any], deadline: float | None) -> Any:
         if self._closed:
@@ -63,7 +67,7 @@ class Endpoint:
             self._open()
         if deadline is None:
             deadline = time.monotonic() + _PATIENCE_S
-        future = asyncio.run_coroutine_threadsafe(self._post(path, body, deadline), self._home)
+        future = asyncio.run_coroutine_threadsafe(self._post(path + self._query, body, deadline), self._home)
         return await in_time(self._name, deadline, asyncio.wrap_future(future))
 
     def close(self) -> None:
@@ -72,6 +76,7 @@ class Endpoint:
             asyncio.run_coroutine_threadsafe(self._client.close(), self._home).result(timeout=5)
 
     async def _post(self, path: str, body: Mapping[str, Any], deadline: float) -> Any:
+        # The SDKs' own retries know no deadline, and would repeat a call whose quota is used up.
         for attempt in range(_ATTEMPTS):
             pause = _FIRST_PAUSE_S * 2**attempt * random.SystemRandom().uniform(0.75, 1.25)
             try:
@@ -82,8 +87,8 @@ class Endpoint:
                     break
                 pause = max(pause, _retry_after(error.response.headers.get("retry-after", "")))
             except self._sdk.APIConnectionError as error:
-                cause = self._quote(str(error.__cause__ or "") or str(error))
-                failure = ModelError(f"{self._name} cannot be reached at {self.address} ({cause}). Is it running?")
+                cause = self._keys.quote(str(error.__cause__ or "") or str(error))
+                failure = ModelError(f"{self._name} cannot be reached at {self._shown} ({cause}). Is it running?")
             if attempt + 1 == _ATTEMPTS or time.monotonic() + pause >= deadline:
                 break
             await asyncio.sleep(pause)
@@ -93,23 +98,19 @@ class Endpoint:
         try:
             answer = json.loads(text)
         except ValueError:
-            raise ModelError(f"{self._name} did not answer with JSON. Is {self.address} its API's URL?") from None
+            raise ModelError(f"{self._name} did not answer with JSON. Is {self._shown} its API's URL?") from None
         if isinstance(answer, dict) and answer.get("error"):
-            raise ModelError(f"{self._name} reported an error: {self._quote(_error_text(text))}")
+            raise ModelError(f"{self._name} reported an error: {self._keys.quote(_error_text(text))}")
         return answer
 
     def _explain(self, status: int, text: str) -> ModelError:
-        detail = self._quote(_error_text(text))
+        detail = self._keys.quote(_error_text(text))
         message = f"{self._name} answered HTTP {status}: {detail} {_HINTS.get(status, '')}".strip()
-        if status not in (400, 422):
+        if status not in _BAD_REQUEST:
             return ModelError(message)
         refusal = RefusedError(message)
         refusal.detail = detail
         return refusal
-
-    def _quote(self, text: str) -> str:
-        """A server's words, fit for an error message. Some servers echo the key that they turned down."""
-        return " ".join((text.replace(self._key, "***") if self._key else text).split())[:400]
 
 
 def _error_text(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from querylift.errors import ModelError
 from querylift.llm.failures import in_time
-from querylift.llm.replies import answer_in
+from querylift.llm.replies import answer_in, text_of
 from querylift.llm.usage import count_call
 from querylift.types import Message, Reply
 from querylift.waiting import call
@@ -16,7 +16,7 @@ from querylift.waiting import call
 class FunctionChat:
     """Calls `function(messages)`, with `temperature` and `max_tokens` too if it has parameters of those names.
 
-    It may return a string, a Reply, or a message with a string `content`, as LangChain's chat models do.
+    It may return a string, a Reply, or a message with a `content`, as LangChain's chat models do.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -43,7 +43,7 @@ class FunctionChat:
         result = await in_time(self.name, deadline, work)
         if isinstance(result, Reply):
             return result
-        content = "" if result is None else getattr(result, "content", result)
+        content = result if isinstance(result, list) else text_of(getattr(result, "content", result))
         if not isinstance(content, str):
             raise ModelError(f"{self.name} returned {type(result).__name__}. It must return the reply as a string.")
         return Reply(answer_in(content, self.name), count_call(messages, content, None, None))

@@ -1,18 +1,21 @@
 """OpenAI's chat completions, and the many servers that speak them."""
 
+import os
 import re
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from querylift.errors import ModelError
+from querylift.keys import Keys
 from querylift.llm.endpoint import Endpoint, RefusedError
-from querylift.llm.replies import answer_in
+from querylift.llm.replies import answer_in, text_of
 from querylift.llm.usage import count_call
 from querylift.types import Message, Reply
 
 _REASONING_MODEL = re.compile(r"(o\d|gpt-[5-9])")
 _ROOM_TO_THINK = 2048
+_CUT_SHORT = ("length", "content_filter", "insufficient_system_resource")  # The last is DeepSeek's.
 _OTHER_CAP = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 
 
@@ -24,17 +27,21 @@ class OpenAIChat:
     """
 
     def __init__(
-        self, *, name: str, model: str, url: str, key: str, length_cap: str, no_thinking: Mapping[str, Any]
+        self, *, name: str, model: str, url: str, key: str, keys: Keys, length_cap: str, no_thinking: Mapping[str, Any]
     ) -> None:
         import openai
 
-        def build_client() -> openai.AsyncOpenAI:
+        headers: dict[str, Any] = {}
+        if not name.startswith("openai:"):
+            headers = dict.fromkeys(_openai_only_headers(), openai.omit) | {"Authorization": f"Bearer {key or 'none'}"}
+
+        def build_client(base_url: str) -> openai.AsyncOpenAI:
             # Without a key of its own the SDK would send OPENAI_API_KEY to whichever server this is.
-            return openai.AsyncOpenAI(base_url=url, api_key=key or "none", max_retries=0)
+            return openai.AsyncOpenAI(base_url=base_url, api_key=key or "none", max_retries=0, default_headers=headers)
 
         self.name = name
         self._model = model
-        self._endpoint = Endpoint(name=name, url=url, key=key, sdk=openai, build_client=build_client)
+        self._endpoint = Endpoint(name=name, url=url, keys=keys, sdk=openai, build_client=build_client)
         self.identity = f"{name} at {self._endpoint.address}"
         # None stands for a value that each call brings.
         self._parameters: Mapping[str, Any] = {"temperature": None, length_cap: None, **no_thinking}
@@ -74,14 +81,18 @@ class OpenAIChat:
         try:
             choice = answer["choices"][0]
             message, counts = choice["message"], answer.get("usage") or {}
-            content = message.get("content") or ""
-            if isinstance(content, list):
-                content = "".join(part["text"] for part in content if part.get("type") == "text")
+            content = text_of(message.get("content"))
             usage = count_call(messages, content, counts.get("prompt_tokens"), counts.get("completion_tokens"))
             text = answer_in(content, self.name, reasoned=message.get("reasoning") or message.get("reasoning_content"))
         except (LookupError, TypeError, AttributeError):
             raise ModelError(f"{self.name} did not answer with a chat completion. Check its URL.") from None
-        return Reply(text, usage, truncated=choice.get("finish_reason") == "length")
+        return Reply(text, usage, truncated=choice.get("finish_reason") in _CUT_SHORT)
+
+
+def _openai_only_headers() -> list[str]:
+    """Those that the SDK fills in from OPENAI_ variables, whichever server it talks to."""
+    custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+    return ["OpenAI-Organization", "OpenAI-Project", *(name for name in custom if name.lower() != "authorization")]
 
 
 def _adapted(parameters: Mapping[str, Any], complaint: str) -> Mapping[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from querylift.errors import ConfigError
+from querylift.keys import Keys
 from querylift.llm.anthropic_chat import AnthropicChat
 from querylift.llm.function_chat import FunctionChat
 from querylift.llm.openai_chat import OpenAIChat
@@ -23,11 +24,12 @@ class Preset:
     url_variable: str = ""
 
 
+_LOCAL_URL = "http://127.0.0.1:11434/v1"
 _BY_TEMPLATE = {"chat_template_kwargs": {"enable_thinking": False}}
 PRESETS = {
     "openai": Preset("https://api.openai.com/v1", "OPENAI_API_KEY", url_variable="OPENAI_BASE_URL"),
     "anthropic": Preset("https://api.anthropic.com", "ANTHROPIC_API_KEY", url_variable="ANTHROPIC_BASE_URL"),
-    "ollama": Preset("http://127.0.0.1:11434/v1", "OLLAMA_API_KEY", {"reasoning_effort": "none"}),
+    "ollama": Preset(_LOCAL_URL, "OLLAMA_API_KEY", {"reasoning_effort": "none"}),
     "vllm": Preset("http://127.0.0.1:8000/v1", "VLLM_API_KEY", _BY_TEMPLATE),
     "llamacpp": Preset("http://127.0.0.1:8080/v1", "LLAMA_API_KEY", _BY_TEMPLATE),
     "deepseek": Preset("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", {"thinking": {"type": "disabled"}}),
@@ -41,7 +43,7 @@ def connect(llm: str | LLM | Callable[..., Any], url: str | None = None, *, api_
     """An LLM from "PROVIDER:MODEL", from a function of the messages, or from an LLM, which is returned as it is.
 
     The client is built now and nothing is sent. The key comes from the provider's environment variable unless
-    `api_key` is given. The result may be used from any thread and any event loop.
+    `api_key` is given, and so does a ${VARIABLE} in the URL. The result may be used from any thread and event loop.
     """
     if isinstance(llm, str):
         return _from_spec(llm, url, api_key)
@@ -72,29 +74,26 @@ def _from_spec(spec: str, url: str | None, api_key: str | None) -> LLM:
             f"{', '.join(PRESETS)}. For any other OpenAI-compatible server, use 'openai:MODEL' with --llm-url."
         )
     preset, name = PRESETS[provider], f"{provider}:{model}"
-    url = _checked(url or os.environ.get(preset.url_variable) or preset.url, provider)
     key = (api_key or os.environ.get(preset.key_variable, "")).strip()
+    keys = Keys(key)
+    url = _base_url(keys.url(url or os.environ.get(preset.url_variable) or preset.url, example=_LOCAL_URL), provider)
     if not (key.isascii() and key.isprintable()):
         raise ConfigError(f"The API key for {name} has characters that no key has. Check {preset.key_variable}.")
     hosted = url == preset.url and url.startswith("https")
     if hosted and not key:
         raise ConfigError(f"{name} needs an API key. Set {preset.key_variable} in the environment.")
     if provider == "anthropic":
-        return AnthropicChat(name=name, model=model, url=url, key=key)
+        return AnthropicChat(name=name, model=model, url=url, key=key, keys=keys)
     # Ollama ignores the newer name of the cap in silence, whereas a server that wants it says so.
     cap = "max_completion_tokens" if hosted and provider == "openai" else "max_tokens"
-    return OpenAIChat(name=name, model=model, url=url, key=key, length_cap=cap, no_thinking=preset.no_thinking)
+    return OpenAIChat(
+        name=name, model=model, url=url, key=key, keys=keys, length_cap=cap, no_thinking=preset.no_thinking
+    )
 
 
-def _checked(url: str, provider: str) -> str:
+def _base_url(url: str, provider: str) -> str:
     """The base URL, whether the user gave the server's root, the API's root or the endpoint itself."""
-    try:
-        parts = urlsplit(url.strip())
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
-        raise ConfigError("The LLM URL must look like http://127.0.0.1:11434/v1, starting with http:// or https://.")
+    parts = urlsplit(url)
     path = parts.path.rstrip("/")
     if provider == "anthropic":
         path = path.removesuffix("/messages").removesuffix("/v1")

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
 from querylift.errors import ModelError
-from querylift.llm.loose_json import read_json
+from querylift.llm.loose_json import json_strings, read_json
 from querylift.llm.reply_lines import bare, content_lines, is_list_item, is_refusal, unwrapped
 
 UNCHANGED = "<UNCHANGED>"
@@ -20,10 +20,6 @@ _UNCHANGED = re.compile(
     r"\W*(?:unchanged|no changes?(?: needed)?|无需改写|不需要改写|保持不变)(?:\W*$|\s*[>\]】(（]|\s+[-–—])", re.I
 )
 _MARKER = re.compile(r"[<\[【＜]\s*unchanged\s*[>\]】＞]", re.I)
-_JSON_OPENS = re.compile(r"""\{\s*(?:["'“}]|\w+\s*:)|\[\s*(?:["'“{\[]|null\b|\]|$)""")
-_TEXT_KEY = re.compile(r"rewrit|standalone|variant|paraphrase|translat|passage|改写", re.I)
-_QUERY_KEY = re.compile(r"quer|question|text|问题|查询", re.I)
-_ASIDE_KEY = re.compile(r"reason|explan|thought|original|note|error|理由|原", re.I)
 _NUMBERED_IN_A_LINE = re.compile(r"1[.)、].*[\s;；]2[.)、](?!\d)")
 _NEXT_NUMBER = re.compile(r"[\s;；]+(?=\d{1,2}[.)、](?!\d))")
 _NUMBER = r"-?(?:\d+(?:\.\d+)?|\.\d+)"
@@ -33,6 +29,14 @@ _SCORE = re.compile(rf"(?<![\w.])({_NUMBER})\s*(?:(%)|分?\s*(?:/|out of)\s*({_N
 def without_reasoning(text: str) -> str:
     """The text after a `<think>` block, or after its closing tag alone, and before one that never closes."""
     return _THOUGHT_OPENS.split(_THOUGHT_CLOSES.split(text)[-1])[0].strip()
+
+
+def text_of(content: Any) -> Any:
+    """A message's content as one text, if it is null or a list of parts. Anything else is left as it is."""
+    if not isinstance(content, list):
+        return "" if content is None else content
+    texts = (part.get("text") if isinstance(part, dict) and part.get("type") == "text" else part for part in content)
+    return "".join(text for text in texts if isinstance(text, str))
 
 
 def answer_in(content: str, model: str, *, reasoned: object = False) -> str:
@@ -49,7 +53,7 @@ def answer_in(content: str, model: str, *, reasoned: object = False) -> str:
 def parse_rewrite(text: str, query: str = "") -> str | None:
     """One question, or UNCHANGED. Give the user's `query`, so that its own quotes, labels and lines are kept."""
     text = _body(text, query)
-    if (items := _json_strings(text, query)) is not None:
+    if (items := json_strings(text, query)) is not None:
         text = items[0] if items else ""
     lines = [line for line in (bare(line, query) for line in content_lines(text, query)) if line]
     if not lines or is_refusal(lines[0], query):
@@ -63,7 +67,7 @@ def parse_rewrite(text: str, query: str = "") -> str | None:
 def parse_list(text: str, limit: int | None = None, *, query: str = "") -> list[str]:
     """The items of a list, given as lines or as JSON, without repeats, and then cut to `limit`."""
     text = _body(text, query)
-    items = _json_strings(text, query)
+    items = json_strings(text, query)
     if items is None:
         items = content_lines(text, query)
         if len(items) == 1 and _NUMBERED_IN_A_LINE.match(items[0]):
@@ -77,7 +81,7 @@ def parse_list(text: str, limit: int | None = None, *, query: str = "") -> list[
 def parse_passage(text: str, prompt: str = "") -> str | None:
     """A passage on one line. Sentences that only repeat the `prompt` are left out."""
     text = _body(text)
-    if (items := _json_strings(text, "")) is not None:
+    if (items := json_strings(text, "")) is not None:
         text = "\n".join(items)
     echoes = sameness(prompt)
     sentences = (
@@ -89,8 +93,8 @@ def parse_passage(text: str, prompt: str = "") -> str | None:
     return passage if passage and not is_refusal(passage) and not _UNCHANGED.match(passage) else None
 
 
-def parse_score(text: str, scale: float = 1.0) -> float | None:
-    """A judge's score from 0 to 1, where it was asked for one from 0 to `scale`.
+def parse_score(text: str) -> float | None:
+    """A judge's score from 0 to 1.
 
     "8/10" and "80%" carry their own scale. Words, a number off the scale and several different numbers give None.
     """
@@ -106,7 +110,7 @@ def parse_score(text: str, scale: float = 1.0) -> float | None:
         text = first
     scores = set()
     for number, percent, out_of in _SCORE.findall(text):
-        top = 100.0 if percent else float(out_of or scale)
+        top = 100.0 if percent else float(out_of or 1)
         scores.add(float(number) / top if top > 0 else -1.0)
     return score if len(scores) == 1 and 0 <= (score := scores.pop()) <= 1 else None
 
@@ -135,32 +139,3 @@ def distinct(texts: Iterable[str]) -> list[str]:
 
 def _body(text: str, query: str = "") -> str:
     return unwrapped(without_reasoning(text[:_LONGEST]), query)
-
-
-def _json_strings(text: str, query: str) -> list[str] | None:
-    """The strings of a JSON reply, or None if it is plain text, in which brackets may still occur."""
-    found: list[str] | None = None
-    end = 0
-    for opening in _JSON_OPENS.finditer(text):
-        start = opening.start()
-        if start < end or (len(opening[0]) > 1 and text[start : start + 6] in query):
-            continue
-        before = text[max(end, text.rfind("\n", 0, start) + 1) : start].strip(" ,")
-        if not before or before.endswith((":", "：")):
-            value, end = read_json(text, start)
-            found = [*(found or []), *_strings(value)]
-    return found
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list):
-        for item in value:
-            yield from _strings(item)
-    elif isinstance(value, dict):
-        fields = {k: v for k, v in value.items() if isinstance(v, str | list | dict) and not _ASIDE_KEY.search(k)}
-        lists = [v for v in fields.values() if isinstance(v, list)]
-        best = [v for k, v in fields.items() if _TEXT_KEY.search(k)]
-        named = [v for k, v in fields.items() if _QUERY_KEY.search(k)]
-        yield from _strings(best or [v for v in named if v in lists] or named or lists or list(fields.values()))

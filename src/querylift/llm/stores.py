@@ -67,7 +67,7 @@ class DiskStore:
     def __init__(self, path: str | Path | None = None, *, max_mb: float = 100) -> None:
         if not max_mb > 0:
             raise ConfigError(f"The disk cache's size limit must be more than 0 MB, not {max_mb}.")
-        self.path = Path(path) if path else cache_dir() / "llm-replies.sqlite"
+        self.path = Path(path).expanduser() if path else cache_dir() / "llm-replies.sqlite"
         self._max_bytes = max_mb * 2**20
         self._lock = threading.Lock()
         self._warned = False

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from querylift.errors import ConfigError, MissingExtraError, RetrievalError
+from querylift.keys import Keys
 from querylift.search.clients import check_collection, check_one_place, existing_folder, failing_as
 from querylift.search.embedders import embed, open_embedder
 from querylift.search.filters import conditions, spellings
-from querylift.search.keys import Keys
 from querylift.types import Filter, Hit
 from querylift.waiting import call
 

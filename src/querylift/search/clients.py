@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from querylift.errors import ConfigError, QueryliftError
-from querylift.search.keys import Keys
+from querylift.keys import Keys
 
 
 def check_one_place(store: str, **places: Any) -> None:
@@ -35,4 +35,4 @@ def failing_as(kind: type[QueryliftError], what: str, keys: Keys) -> Iterator[No
     except QueryliftError:
         raise
     except Exception as error:
-        raise kind(f"{what}: {' '.join(keys.redact(str(error)).split())[:300] or type(error).__name__}") from None
+        raise kind(f"{what}: {keys.quote(str(error)) or type(error).__name__}") from None

@@ -22,6 +22,8 @@ def path_of(corpus: Corpus) -> Path | None:
 def open_index(corpus: Corpus) -> Index:
     if isinstance(corpus, str | os.PathLike):
         return _kept_index(Path(corpus).expanduser())
+    if hasattr(corpus, "columns"):  # Its documents would be the names of its columns.
+        raise InputError('A corpus in memory is a list of documents. For a DataFrame, use to_dict("records").')
     if isinstance(corpus, Mapping):
         corpus = ({"id": id, "text": text} for id, text in corpus.items())
     return build_index(_documents(corpus))

@@ -12,7 +12,7 @@ from querylift.errors import ModelError
 from querylift.files.corpus import Document
 from querylift.search import storage
 from querylift.search.corpora import Corpus, open_index, path_of
-from querylift.search.embedders import FunctionEmbedder, embed, open_embedder
+from querylift.search.embedders import FunctionEmbedder, embed, open_embedder, unit_length
 from querylift.search.index import Array, best_rows
 from querylift.types import Embedder, Filter, Hit
 from querylift.waiting import call, run_sync
@@ -46,7 +46,7 @@ class Dense:
         return self._index.documents()
 
     async def retrieve(self, query: str, k: int, filter: Filter | None = None) -> list[Hit]:
-        vector = _unit(await embed(self.embedder, [query]))[0]
+        vector = unit_length(await embed(self.embedder, [query]))[0]
         if len(vector) != self._vectors.shape[1]:
             raise ModelError(
                 f"The embedder gave {len(vector)} numbers for the query, and {self._vectors.shape[1]} before."
@@ -93,12 +93,7 @@ def _kept(file: Path, embedder: Embedder, texts: dict[int, str]) -> dict[int, Ar
 
 
 def _embed_now(embedder: Embedder, texts: list[str]) -> Array:
-    return _unit(run_sync(embed(embedder, texts, documents=True)))
-
-
-def _unit(vectors: Array) -> Array:
-    unit: Array = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
-    return unit
+    return unit_length(run_sync(embed(embedder, texts, documents=True)))
 
 
 def _digest(text: str) -> int:

@@ -9,7 +9,7 @@ from querylift.search.filters import conditions, places
 from querylift.search.records import stored_hit
 from querylift.types import Filter, Hit
 
-_BODY = {"size": "{k}", "query": "{search}", "_source": {"excludes": ["embedding", "vector"]}}
+_BODY = {"size": "{k}", "query": "{search}", "_source": {"excludes": ["embedding", "vector", "vector_field"]}}
 
 
 class Elasticsearch:
@@ -29,7 +29,8 @@ class Elasticsearch:
     ) -> None:
         address = f"{url.rstrip('/')}/{quote(index, safe='*,')}/_search"
         self._endpoint = Endpoint(url=address, body=_BODY, headers=headers, path="hits.hits")
-        self._fields, self._text_field, self._id_field = list(fields), text_field, id_field
+        self._fields = [fields] if isinstance(fields, str) else list(fields)
+        self._text_field, self._id_field = text_field, id_field
 
     async def retrieve(self, query: str, k: int, filter: Filter | None = None) -> list[Hit]:
         # Unlike query_string, multi_match has no syntax: quotes, brackets and AND are plain text.

@@ -8,18 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from querylift.errors import ConfigError, ModelError, RetrievalError
-from querylift.llm.providers import PRESETS
-from querylift.search.endpoint import Endpoint
+from querylift.errors import ConfigError, ModelError
+from querylift.search.http_embedder import HttpEmbedder
 from querylift.search.index import Array
 from querylift.search.local_models import load_model
 from querylift.search.options import construct
 from querylift.types import Embedder
 from querylift.waiting import call, call_in_turn
 
-_PROVIDERS = ("openai", "ollama", "vllm", "llamacpp", "dashscope")
-# A batch of passages can take minutes on a CPU. A query is cut short by its search's own deadline.
-_TIMEOUT_S = 600.0
+# For passages and for a query, in LangChain and in LlamaIndex.
+_FRAMEWORK_METHODS = (("embed_documents", "embed_query"), ("get_text_embedding_batch", "get_query_embedding"))
 
 
 def open_embedder(source: Any) -> Embedder:
@@ -36,8 +34,10 @@ def open_embedder(source: Any) -> Embedder:
         return construct(kind, source, "the embedder")
     if isinstance(source, Embedder):
         return source
-    # A SentenceTransformer has `encode`, and LangChain's embeddings have `embed_documents`.
-    function = getattr(source, "encode", None) or getattr(source, "embed_documents", None) or source
+    for documents, query in _FRAMEWORK_METHODS:
+        if hasattr(source, documents):
+            return FunctionEmbedder(getattr(source, documents), getattr(source, query, None))
+    function = getattr(source, "encode", source)  # A SentenceTransformer's.
     if not callable(function):
         raise ConfigError(
             "An embedder is a model such as 'sentence-transformers/all-MiniLM-L6-v2' or "
@@ -56,6 +56,11 @@ async def embed(embedder: Embedder, texts: Sequence[str], *, documents: bool = F
     if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size or not np.isfinite(vectors).all():
         raise ModelError(f"The embedder {embedder.name} must give each text one vector of numbers, all of one length.")
     return vectors
+
+
+def unit_length(vectors: Array) -> Array:
+    unit: Array = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+    return unit
 
 
 class LocalEmbedder:
@@ -79,71 +84,19 @@ class LocalEmbedder:
         return encode(list(texts), prompt=prefix, show_progress_bar=False).tolist()
 
 
-class HttpEmbedder:
-    """POST /embeddings, as OpenAI, Ollama, vLLM and llama.cpp serve it."""
+class FunctionEmbedder:
+    """`for_query` embeds one text, where a model treats a search's query differently from a passage."""
 
-    def __init__(
-        self,
-        *,
-        model: str,
-        url: str | None = None,
-        headers: Mapping[str, str] | None = None,
-        query_prefix: str = "",
-        document_prefix: str = "",
-        batch_size: int = 32,
-    ) -> None:
-        self.name = model
-        provider, _, rest = model.partition(":")
-        if provider.lower() in _PROVIDERS and rest:
-            preset, model = PRESETS[provider.lower()], rest
-            url = url or os.environ.get(preset.url_variable) or preset.url
-            hosted = url == preset.url and url.startswith("https")
-            if headers is None and (hosted or os.environ.get(preset.key_variable)):
-                headers = {"Authorization": f"Bearer ${{{preset.key_variable}}}"}
-        if url is None:
-            raise ConfigError(
-                f"The embedder '{model}' is not PROVIDER:MODEL. The providers are {', '.join(_PROVIDERS)}. "
-                "For a local model, give its name or folder alone."
-            )
-        if batch_size < 1:
-            raise ConfigError("The embedder's batch_size must be 1 or more.")
-        url = url.rstrip("/")
-        if "/embeddings" not in url:
-            url += "/v1/embeddings" if url.count("/") == 2 else "/embeddings"
-        body = {"model": "{model}", "input": "{texts}"}
-        self._endpoint = Endpoint(url=url, body=body, headers=headers, path="data", timeout_s=_TIMEOUT_S)
-        self._model, self._batch_size = model, batch_size
-        self._query_prefix, self._document_prefix = query_prefix, document_prefix
+    def __init__(self, function: Callable[..., Any], for_query: Callable[[str], Any] | None = None) -> None:
+        self.name = getattr(function, "__name__", type(function).__name__)
+        self._function, self._for_query = function, for_query
 
     async def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:
-        return await self._embed([self._query_prefix + text for text in texts])
+        # Several texts are only ever compared with each other, and one call is enough for them.
+        if self._for_query and len(texts) == 1:
+            return [await call(self._for_query, texts[0])]
+        return await self.embed_documents(texts)
 
     async def embed_documents(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:
-        return await self._embed([self._document_prefix + text for text in texts])
-
-    async def aclose(self) -> None:
-        await self._endpoint.aclose()
-
-    async def _embed(self, texts: list[str]) -> list[Sequence[float]]:
-        vectors: list[Sequence[float]] = []
-        for at in range(0, len(texts), self._batch_size):
-            try:
-                data = await self._endpoint.call(model=self._model, texts=texts[at : at + self._batch_size])
-                vectors += [item["embedding"] for item in sorted(data, key=lambda item: item.get("index", 0))]
-            except RetrievalError as error:
-                raise ModelError(f"The embedder {self.name} failed: {error}") from None
-            except (AttributeError, KeyError, TypeError):
-                raise ModelError(
-                    f"The reply of the embedder {self.name} is not data: [{{index, embedding}}]."
-                ) from None
-        return vectors
-
-
-class FunctionEmbedder:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.name = getattr(function, "__name__", type(function).__name__)
-        self._function = function
-
-    async def embed(self, texts: Sequence[str]) -> Sequence[Sequence[float]]:
         vectors: Sequence[Sequence[float]] = await call(self._function, list(texts))
         return vectors

@@ -6,11 +6,11 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from querylift.errors import RetrievalError
+from querylift.keys import Keys, address_of
 from querylift.search import template
-from querylift.search.keys import Keys
 from querylift.waiting import call
 
 if TYPE_CHECKING:
@@ -45,14 +45,13 @@ class Endpoint:
         self._method = (method or ("GET" if body is None else "POST")).upper()
         self._clients: dict[asyncio.AbstractEventLoop, httpx2.AsyncClient] = {}
         self.placeholders = frozenset(template.placeholders([self._url, self._body]))
-        parts = urlsplit(self._url)
-        self.name = self._keys.redact(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
+        self.name = self._keys.redact(address_of(self._url))
 
     async def call(self, **values: Any) -> Any:
         """Raises RetrievalError if the server fails, is late, or answers with anything else."""
         status, content = await self._send(values)
         if not 200 <= status < 300:
-            said = " ".join(self._keys.redact(content.decode(errors="replace")).split())[:300]
+            said = self._keys.quote(content.decode(errors="replace"))
             hint = " Check the key in its headers." if status in (401, 403) else ""
             hint = " Use the URL that it redirects to." if 300 <= status < 400 else hint
             raise RetrievalError(f"{self.name} answered HTTP {status}.{hint} {said}".strip())
@@ -109,7 +108,7 @@ class Endpoint:
         except TimeoutError:
             raise RetrievalError(f"{self.name} did not answer in {self._timeout_s:g} s.") from None
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            cause = self._keys.redact(str(error)) or type(error).__name__
+            cause = self._keys.quote(str(error)) or type(error).__name__
             raise RetrievalError(f"{self.name} cannot be reached ({cause}). Is it running at that URL?") from None
         return response.status_code, bytes(content)
 

@@ -33,8 +33,8 @@ def spellings(value: str | int | float) -> list[str | int | float]:
 
 
 def places(field: str) -> list[str]:
-    """Where a store of JSON objects may keep a field: at the top, or under "metadata" as LangChain writes it."""
-    return [field, f"metadata.{field}"]
+    """Where a store of JSON objects may keep a field: at the top, or where LangChain or Haystack puts it."""
+    return [field, f"metadata.{field}", f"meta.{field}"]
 
 
 def facet(field: str, value: Any) -> str:

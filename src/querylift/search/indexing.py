@@ -11,7 +11,8 @@ from querylift.errors import InputError
 from querylift.files.corpus import Document
 from querylift.search.filters import facets
 from querylift.search.index import Array, Index
-from querylift.search.terms import CHARACTER_BITS, split_document, stem, term_key
+from querylift.search.terms import CHARACTER_BITS, split_document, term_key
+from querylift.text.tokens import regular_stem
 
 _BATCH_TERMS = 1_000_000
 
@@ -29,7 +30,7 @@ class _WordKeys(dict[str, int]):
     """Each distinct word is stemmed and hashed once."""
 
     def __missing__(self, word: str) -> int:
-        key = self[word] = term_key(stem(word))
+        key = self[word] = term_key(regular_stem(word))
         return key
 
 

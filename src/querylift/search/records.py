@@ -1,5 +1,6 @@
 """Whatever a store or a caller calls a document, read as a Hit."""
 
+import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -15,6 +16,7 @@ ID_FIELDS = ("id", "_id", "doc_id", "node_id")
 TEXT_FIELDS = ("text", "page_content", "content", "document", "body", "passage")
 SCORE_FIELDS = ("score", "_score", "relevance_score", "similarity")
 METADATA_FIELDS = ("metadata", "meta")
+_NODE = "_node_content"
 
 
 def read_hit(item: Any) -> Hit:
@@ -61,11 +63,15 @@ def read_hits(items: Any) -> list[Hit]:
 
 def stored_hit(id: Any, score: float, stored: Mapping[str, Any], text_field: str | None, id_field: str | None) -> Hit:
     """A hit from a store that keeps text and metadata in one JSON object, the latter perhaps under "metadata"."""
+    if not text_field and (node_text := _node_text(stored)):
+        stored, text_field = {**stored, _NODE: node_text}, _NODE
     text_field = text_field or next((name for name in TEXT_FIELDS if isinstance(stored.get(name), str)), None)
     text = at_path(stored, text_field) if text_field else ""
     metadata = {key: value for key, value in stored.items() if key != text_field}
     if isinstance(metadata.get("metadata"), Mapping):
         metadata |= metadata.pop("metadata")
+    if isinstance(metadata.get("meta"), Mapping):
+        metadata = {**metadata["meta"], **metadata}
     return Hit(str(at_path(stored, id_field) if id_field else id), float(score), as_text(text), metadata)
 
 
@@ -74,6 +80,15 @@ def at_path(item: Mapping[str, Any], path: str) -> Any:
         return pick(item, path)
     except LookupError as error:
         raise RetrievalError(f"A hit has nothing at '{path}': {error}.") from None
+
+
+def _node_text(stored: Mapping[str, Any]) -> Any:
+    """In Qdrant, LlamaIndex keeps a passage's text only inside the JSON of its node."""
+    try:
+        node = json.loads(stored[_NODE])
+        return node.get("text") or node["text_resource"]["text"]
+    except (LookupError, ValueError, TypeError, AttributeError):
+        return None
 
 
 def _first(item: Any, names: tuple[str, ...]) -> Any:

@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from querylift.errors import InputError, QueryliftError, RetrievalError
+from querylift.errors import InputError, RetrievalError
 from querylift.search.fusion import distinct
 from querylift.types import Event, Hit
-from querylift.waiting import ms_since
+from querylift.waiting import describe, ms_since
 
 # An LLM may have used up the deadline, and a search with no hits helps nobody. So retrievals always get a moment,
 # and while none has answered, up to a second from the start of the first.
@@ -75,7 +75,3 @@ class Retrievals:
     def cancel(self) -> None:
         for task in self._tasks.values():
             task.cancel()
-
-
-def describe(error: Exception) -> str:
-    return str(error) if isinstance(error, QueryliftError) else f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -11,12 +11,12 @@ from querylift.search.fusion import fuse_by_rank, fuse_by_score, sum_scores
 from querylift.search.hybrid import stores_of
 from querylift.search.plan import Plan, plan_for
 from querylift.search.rerank import Reranker, open_reranker, rerank
-from querylift.search.retrievals import Retrievals, describe
+from querylift.search.retrievals import Retrievals
 from querylift.search.safeguards import keep_code_first, keep_places
 from querylift.search.settings import open_retriever
 from querylift.text.messages import clipped
 from querylift.types import Context, Event, Hit, Results, Rewrite, Status
-from querylift.waiting import call, ms_since, until
+from querylift.waiting import call, describe, ms_since, until
 
 _FUSIONS = {"rrf": fuse_by_rank, "score": fuse_by_score}
 _LABEL_LENGTH = 80

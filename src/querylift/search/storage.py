@@ -8,7 +8,6 @@ import json
 import logging
 import mmap
 import os
-import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,7 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
-from querylift.errors import ConfigError
+from querylift.errors import ConfigError, InputError
+from querylift.files.writing import atomic_file
 from querylift.paths import cache_dir
 from querylift.search.index import Array
 
@@ -61,33 +61,21 @@ def load(file: Path, stamp: str) -> dict[str, Array] | None:
 
 def save(file: Path, stamp: str, arrays: Mapping[str, Array]) -> None:
     """A cache that cannot be written costs time, not the search, so it only warns."""
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        _sweep(file.parent)
-        _write(file, stamp, arrays)
-    except OSError as error:
-        _log.warning("The index cannot be kept (%s). Set QUERYLIFT_CACHE_DIR to a folder that is writable.", error)
-
-
-def _write(file: Path, stamp: str, arrays: Mapping[str, Array]) -> None:
     described = [[name, array.dtype.str, array.size] for name, array in arrays.items()]
-    descriptor, name = tempfile.mkstemp(dir=file.parent, suffix=".partial")
     try:
-        with os.fdopen(descriptor, "wb") as stream:
+        with atomic_file(file, private=True) as stream:
+            _sweep(file.parent)
             stream.write(json.dumps({"version": VERSION, "stamp": stamp, "arrays": described}).encode() + b"\n")
             for array in arrays.values():
                 stream.write(bytes(-stream.tell() % _ALIGNMENT))
                 stream.write(array.data)
-            stream.flush()
-            os.fsync(descriptor)
-        Path(name).replace(file)
-    finally:
-        Path(name).unlink(missing_ok=True)
+    except InputError as error:
+        _log.warning("The index cannot be kept: %s. Set QUERYLIFT_CACHE_DIR to a folder that is writable.", error)
 
 
 def _sweep(folder: Path) -> None:
     """Remove what builders that were killed left behind."""
-    for partial in folder.glob("*.partial"):
+    for draft in (*folder.glob(".*.tmp"), *folder.glob("*.partial")):
         with suppress(OSError):
-            if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_S:
-                partial.unlink()
+            if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_S:
+                draft.unlink()

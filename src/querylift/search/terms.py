@@ -6,15 +6,11 @@ query is segmented, to tell its real words from the pairs that straddle two of t
 """
 
 import re
-import threading
 from collections import defaultdict
-from functools import cache
 from hashlib import blake2b
-from importlib.resources import files
 
-import Stemmer
-
-from querylift.text.tokens import fold, tokenize
+from querylift.text.tokens import fold, regular_stem, tokenize
+from querylift.text.wordlists import read_words
 
 _CJK = "\u3007\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 _RUN = re.compile(f"[{_CJK}]+")
@@ -26,15 +22,6 @@ _CAPITALS = re.compile(r"(?<![A-Za-z])[A-Z]{2,}(?![A-Za-z])")
 _SEPARATORS = {code: " " for code in range(128) if not chr(code).isalnum()}
 _STRADDLING_WEIGHT = 0.5
 CHARACTER_BITS = 21
-
-_thread = threading.local()
-
-
-def stem(word: str) -> str:
-    # A Stemmer must not be shared between threads.
-    if not hasattr(_thread, "stemmer"):
-        _thread.stemmer = Stemmer.Stemmer("english", 0)
-    return str(_thread.stemmer.stemWord(word))
 
 
 def term_key(term: str) -> int:
@@ -56,7 +43,7 @@ def query_terms(query: str) -> dict[str, float]:
     """The terms of a query with their weights. A word counts once for each time that it is written."""
     capitals = set() if query.isupper() and " " in query else {word.lower() for word in _CAPITALS.findall(query)}
     text = fold(query)
-    return _weigh(text, _stopwords() - capitals) or _weigh(text, frozenset())
+    return _weigh(text, read_words("stopwords", package="querylift.search") - capitals) or _weigh(text, frozenset())
 
 
 def codes(text: str) -> set[str]:
@@ -69,7 +56,7 @@ def _weigh(text: str, stopwords: frozenset[str]) -> dict[str, float]:
     weights: defaultdict[str, float] = defaultdict(float)
     for word in _words(text):
         if word not in stopwords:
-            weights[stem(word)] += 1
+            weights[regular_stem(word)] += 1
     for run in _RUN.findall(text):
         inside: set[int] = set()
         ignored: set[int] = set()
@@ -96,9 +83,3 @@ def _whole_codes(text: str) -> list[str]:
     if "-" not in text and "_" not in text:
         return []
     return [word.replace("-", "").replace("_", "") for word in _JOINED.findall(text) if _DIGIT.search(word)]
-
-
-@cache
-def _stopwords() -> frozenset[str]:
-    lines = (files("querylift.search") / "stopwords.txt").read_text(encoding="utf-8").splitlines()
-    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())

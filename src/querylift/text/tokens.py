@@ -14,8 +14,7 @@ from querylift.text.wordlists import read_sections, read_words
 
 _LETTER = rf"(?:[^\W_{HAN}]|[\u0300-\u036f])"
 _WORD = re.compile(rf"([{HAN}]+)|{_LETTER}+(?:(?:['’](?=[A-Za-z])|(?<=\d)[.,](?=\d)){_LETTER}+)*(?:\+\+|#(?!\w))?")
-_STEMMER = Stemmer.Stemmer("english")
-_STEMMER_LOCK = threading.Lock()
+_thread = threading.local()
 
 
 class Token(NamedTuple):
@@ -68,8 +67,15 @@ def content_words(text: str) -> list[str]:
 def stem(word: str) -> str:
     """One key for the forms of an English word, irregular ones too: pay, pays, paying and paid."""
     word = plain(word).removesuffix("'s")
-    with _STEMMER_LOCK:
-        return str(_STEMMER.stemWord(_base_forms().get(word, word)))
+    return regular_stem(_base_forms().get(word, word))
+
+
+def regular_stem(word: str) -> str:
+    """Snowball's stem of a word in lower case. Stored indexes depend on it."""
+    # A Stemmer must not be shared between threads.
+    if not hasattr(_thread, "stemmer"):
+        _thread.stemmer = Stemmer.Stemmer("english", 0)
+    return str(_thread.stemmer.stemWord(word))
 
 
 def stems(text: str) -> set[str]:

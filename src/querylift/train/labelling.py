@@ -20,7 +20,6 @@ from querylift.llm.stores import DiskStore
 from querylift.paths import cache_dir
 from querylift.resolve.guard import check_rewrite
 from querylift.resolve.llm_writer import LLMWriter, writer_messages
-from querylift.search.keys import Keys
 from querylift.train.labelled import LABELLED_BY
 from querylift.train.logs import Log
 from querylift.types import Context, Status, Usage
@@ -70,7 +69,7 @@ def label_log(log: Log, settings: Settings, runner: Runner, limit: int | None = 
     unlabelled = [turn for turn in log.turns if not turn.rewrite]
     asked = unlabelled[:limit]
     log.skipped += Counter({"past the limit": len(unlabelled) - len(asked)})
-    llm = connect(settings.llm, settings.llm_url and Keys().expand(settings.llm_url))
+    llm = connect(settings.llm, settings.llm_url)
     replacement = settings.prompts.get("rewrite")
     prompt = load_prompt("rewrite", domain=settings.domain, replacement=replacement)
     writer = LLMWriter(llm=Breaker(llm), domain=settings.domain, prompt=replacement)

@@ -95,13 +95,17 @@ def load_prompt(name: str, *, domain: str = "", replacement: Replacement | None 
     return Prompt(name, "custom", wordings, domain.strip())
 
 
+def names_a_file(replacement: str) -> bool:
+    return replacement.lower().endswith((".toml", ".txt")) and "{" not in replacement
+
+
 def _tables(name: str, replacement: Replacement) -> Mapping[str, Any]:
-    if isinstance(replacement, str) and replacement.endswith((".toml", ".txt")) and "{" not in replacement:
+    if isinstance(replacement, str) and names_a_file(replacement):
         replacement = Path(replacement)
     if isinstance(replacement, Path):
         try:
-            text = replacement.read_text(encoding="utf-8-sig")
-            replacement = tomllib.loads(text) if replacement.suffix == ".toml" else text
+            text = replacement.expanduser().read_text(encoding="utf-8-sig")
+            replacement = tomllib.loads(text) if replacement.suffix.lower() == ".toml" else text
         except (OSError, ValueError) as error:
             raise ConfigError(f"The {name} prompt cannot be read from {replacement}: {error}") from None
     if not isinstance(replacement, Mapping) or "user" in replacement:
