@@ -130,3 +130,11 @@ def test_mistakes_name_their_cause_and_fix(cli, arguments, words):
     result = cli(*arguments)
     assert (result.code, result.out) == (2, "")
     assert all(word in result.err for word in words) and "bug" not in result.err
+
+
+def test_rewrite_translates_only_into_the_language_of_the_configs_corpus(cli):
+    Path("corpus.txt").write_text("Annual leave is fifteen days.")
+    Path("querylift.toml").write_text('retriever = "corpus.txt"\nexpand = "translate"')
+    with FakeServer("年假") as server:
+        result = cli("rewrite", "annual leave", "-c", "querylift.toml", "--llm", "openai:m", "--llm-url", server.url)
+    assert (result.out, server.requests) == ("annual leave\n", [])

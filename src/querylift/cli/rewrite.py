@@ -16,10 +16,11 @@ def rewrite(queries: Queries, setup: Setup, engine: Engine, as_json: AsJson = Fa
     Prints the question, and below it any expansions. With --input, prints one line of JSON for each row.
     """
     from querylift.cli import display
+    from querylift.expand.strategies import reads_store
     from querylift.files.writing import json_line
 
     settings = setup.settings()
-    if "feedback" not in settings.expand:  # No other step reads the corpus, so do not index it.
+    if not reads_store(settings.expand):  # Then the corpus need not be indexed.
         settings = settings.changed(retriever=None, reranker=None)
     if engine.engine == "ray":
         return engine.run_on_ray(queries, settings)

@@ -12,6 +12,7 @@ import querylift
 from querylift.config import Settings
 from querylift.config.settings import plain
 from querylift.evaluate.outputs import Output
+from querylift.expand.strategies import reads_store
 from querylift.files.datasets import LabelledTurn
 from querylift.paths import cache_dir
 
@@ -65,7 +66,7 @@ class Journal:
 def signature_of(settings: Settings, llm: object) -> dict[str, Any] | None:
     """All that shapes a Rewriter's outputs, or None if that includes a Python object, whose changes nobody can see."""
     ignored = {"cache", "prices", "fusion", "depth", "reranker"}
-    if not {"feedback", "translate"} & set(settings.expand):
+    if not reads_store(settings.expand):
         ignored.add("retriever")
     objects: list[object] = []
     signature: dict[str, Any] = plain({name: value for name, value in settings if name not in ignored}, objects.append)
