@@ -30,6 +30,7 @@ def test_the_threshold_and_conditions_narrow_the_records(serve, documents):
     assert ids() == ["drive", "laptop"]
     assert ids(threshold=0.9) == ["drive"]
     assert ids(metadata_condition={"conditions": [condition("is", "it")]}) == ["laptop"]
+    assert ids(metadata_condition={"conditions": [condition("in", "it, sales")]}) == ["drive", "laptop"]
     either = [condition("is", "it"), condition("in", ["sales"])]
     assert ids(metadata_condition={"logical_operator": "or", "conditions": either}) == ["drive", "laptop"]
 

@@ -28,6 +28,11 @@ class Condition(BaseModel):
     comparison_operator: Name = Field(description=f"One of: {', '.join(_EQUALITIES)}.")
     value: Value | list[Value] | None = None
 
+    def values(self) -> list[Any]:
+        if self.comparison_operator == "in" and isinstance(self.value, str):  # Dify's own stores split it so.
+            return [part.strip() for part in self.value.split(",") if part.strip()]
+        return self.value if isinstance(self.value, list) else [self.value]
+
 
 class MetadataCondition(BaseModel):
     logical_operator: Literal["and", "or"] | None = "and"
@@ -39,10 +44,9 @@ class MetadataCondition(BaseModel):
         for condition in self.conditions or ():
             if condition.comparison_operator not in _EQUALITIES or condition.value is None:
                 raise InputError(f"A metadata condition needs a value, and one of: {', '.join(_EQUALITIES)}.")
-            values = condition.value if isinstance(condition.value, list) else [condition.value]
             if self.logical_operator != "or" and condition.name in filter:
                 raise InputError("Metadata conditions that are joined by 'and' must be on different fields.")
-            filter.setdefault(condition.name, []).extend(values)
+            filter.setdefault(condition.name, []).extend(condition.values())
         if self.logical_operator == "or" and len(filter) > 1:
             raise InputError("Metadata conditions that are joined by 'or' must all be on one field.")
         return filter or None
