@@ -16,7 +16,7 @@ def test_a_label_may_name_a_file(tmp_path):
     (tmp_path / "parking.md").write_text("Parking is free.")
 
     def measures(label):
-        rows = [{"query": query, "Source document": label} for query in ("leave", "parking")]
+        rows = [{"query": query, "相关文档": label} for query in ("leave", "parking")]
         return evaluate(rows, lambda query: query, settings={"retriever": tmp_path}).measures
 
     found = measures("hr/leave.md")

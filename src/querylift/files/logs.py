@@ -17,7 +17,7 @@ from querylift.text.window import MAX_TURNS
 from querylift.types import Turn
 
 DECISION_LOG_FORMAT = 1
-EXCHANGE_FIELDS = ("id", "query", "history", "reference", "time")
+EXCHANGE_FIELDS = ("id", "query", "history", "reply", "reference", "time")
 _LABELS = ("rewrite", "must_contain", "must_not_contain", "ground_truth_ids")
 _ID_HEADERS = {
     *("conversationid", "sessionid", "session", "dialogueid", "dialogid", "threadid", "chatid"),
@@ -44,7 +44,8 @@ class Conversations:
         """A row that has a conversation id and no history column gains the exchanges above it as its history."""
         if "history" in row.values or not (conversation := conversation_in(row.extra)):
             return row
-        answer = "" if isinstance(row.values.get("reference"), list | dict) else row.text("reference")
+        field = "reply" if "reply" in row.values else "reference"
+        answer = "" if isinstance(row.values.get(field), list | dict) else row.text(field)
         said = _read(row, {"user": row.text("query"), "assistant": answer})
         return _turn(row, row.text("query"), self.advance(conversation, said, row))
 

@@ -85,8 +85,9 @@ def _check_labels(data: Data, scorer: Scorer, *, has_store: bool) -> None:
         labelled = any(turn.history and one is not None for turn, one in zip(scorer.turns, scorer.depends, strict=True))
     if not labelled:
         raise InputError(
-            f"{data.name} has too few labels to tune on. It needs ground_truth_ids and something to search (--corpus), "
-            "or turns with a history and a rewrite. For a log with no labels, try: querylift profile"
+            f"{data.name} has too few labels to tune on. It needs something to search (--corpus) and a column headed "
+            "ground_truth_ids or 相关文档, with the passages or files that answer each query; or turns with a history "
+            "and a rewrite. For a log with no labels, try: querylift profile"
         )
 
 
