@@ -47,6 +47,8 @@ def tune(
         print("", *found.verdict, sep="\n")
     for warning in found.warnings:
         display.warn(warning)
+    if settings.llm is None and settings.retriever is not None:
+        print("Only strategies that need no LLM were tried. Add --llm PROVIDER:MODEL for the rest.", file=sys.stderr)
     print(f"Wrote {target}. To get the held-out figures again: {found.command(target)}", file=sys.stderr)
 
 
