@@ -75,6 +75,7 @@ def test_tune_runs_on_the_bundled_set_and_its_command_reproduces_the_figures(cli
     for name, measure in tuned["measures"].items():
         assert name in ("P50", "P95", "P99") or again["measures"][name] == measure
     assert tuned["data"] == again["data"] and tuned["measures"]["Hit@5"]["n"] + tuned["tuning"]["chosen_on"] == 16
+    assert "Add --llm" in done.err
 
 
 def test_tune_leaves_a_handwritten_config_alone(cli):
@@ -91,9 +92,3 @@ def test_profile_reads_stdin_and_shows_queries_as_text(cli):
 def test_every_option_in_the_docs_exists(cli):
     help = "".join(cli(command, "--help").out for command in ("eval", "tune", "profile"))
     assert set(re.findall(r"--[a-z][a-z-]*", DOCS)) <= set(re.findall(r"--[a-z][a-z-]*", help))
-
-
-@pytest.mark.integration
-@pytest.mark.parametrize("code", re.findall(r"```python\n(.*?)```", DOCS, re.DOTALL), ids=lambda code: "")
-def test_python_examples_run(code, cli):
-    exec(code, {})

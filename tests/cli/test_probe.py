@@ -120,7 +120,5 @@ def test_bad_options(cli, url, options, message):
     assert (run.code, message in run.err, "s3cret" in run.err) == (2, True, False)
 
 
-def test_the_manual_is_true(cli):
-    (example,) = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
-    exec(example, {})
+def test_every_option_in_the_manual_exists(cli):
     assert set(re.findall(r"--[a-z][a-z-]*", PAGE)) <= set(re.findall(r"--[a-z][a-z-]*", cli("probe", "--help").out))

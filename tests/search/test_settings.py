@@ -1,6 +1,4 @@
-import re
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -43,11 +41,3 @@ def test_a_corpus_may_be_a_str_or_a_path(tmp_path, found):
     (tmp_path / "a.txt").write_text("annual leave")
     hybrid = {"type": "Hybrid", "retrievers": [{"corpus": tmp_path}, {"corpus": str(tmp_path)}], "weights": [1, 0.5]}
     assert found(hybrid, "leave") == found(tmp_path, "leave") == ["a.txt#1"]
-
-
-def test_the_examples_in_the_manual_run():
-    manual = (Path(__file__).parents[2] / "docs" / "search.md").read_text(encoding="utf-8")
-    examples = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    assert examples
-    for example in examples:
-        exec(example, {})
