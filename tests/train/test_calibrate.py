@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from querylift.train.calibrate import fit_logistic, grade
+from querylift.train.calibrate import fit_logistic
+from querylift.train.grading import grade
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from querylift.errors import ConfigError, ModelError
+from querylift.llm.replies import sameness
 from querylift.resolve.builtin import Analysis, BuiltinModel, Reading
 from querylift.resolve.guard import check_rewrite
 from querylift.resolve.llm_writer import LLMWriter
 from querylift.resolve.progress import STEP, Progress
 from querylift.text.small_talk import is_small_talk
 from querylift.text.sources import find_sources
-from querylift.text.tokens import fold
 from querylift.types import Context, Rewrite, Source, Status, Turn, Verdict
 from querylift.waiting import describe
 
@@ -91,7 +91,7 @@ class Resolve:
             await self._offer_readings(progress, readings, dependence)
             return False
         best = readings[0]
-        if _same_words(best.text, progress.query):
+        if sameness(best.text) == sameness(progress.query):
             progress.record("unchanged", "the best reading adds nothing", status=Status.BYPASS_MODEL_UNCHANGED)
             await self._offer_readings(progress, readings, dependence)
             return True
@@ -115,7 +115,7 @@ class Resolve:
         self, progress: Progress, readings: Sequence[Reading], dependence: float, proposed: Reading | None = None
     ) -> bool:
         """Guard every reading, and say whether the `proposed` one has become the text."""
-        texts = [reading.text for reading in readings if not _same_words(reading.text, progress.query)]
+        texts = [reading.text for reading in readings if sameness(reading.text) != sameness(progress.query)]
         if not texts:
             return False
         verdicts = await _guard(progress, texts)
@@ -134,7 +134,7 @@ class Resolve:
         progress.enter("llm")
         draft = await progress.wait(writer.write, progress.query, progress.context)
         usage = progress.rewrite.usage + draft.usage
-        if draft.unchanged or (draft.text is not None and _same_words(draft.text, progress.query)):
+        if draft.unchanged or (draft.text is not None and sameness(draft.text) == sameness(progress.query)):
             progress.offer([], 0.0)
             return progress.record("unchanged", "nothing is missing", status=Status.BYPASS_MODEL_UNCHANGED, usage=usage)
         if draft.text is None:
@@ -169,8 +169,3 @@ def _probability(value: Any) -> float:
     except (TypeError, ValueError):
         pass
     raise ModelError(f"The classifier must return a probability from 0 to 1, not {value!r:.40}.")
-
-
-def _same_words(first: str, second: str) -> bool:
-    """Whether two texts differ at most in case, spacing and punctuation."""
-    return list(filter(str.isalnum, fold(first))) == list(filter(str.isalnum, fold(second)))

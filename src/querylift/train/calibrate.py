@@ -1,7 +1,7 @@
 """Fits an exported model's probabilities to turns that it was not trained on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,53 +10,61 @@ from numpy.typing import ArrayLike
 
 from querylift.resolve.builtin import BuiltinModel
 from querylift.resolve.builtin.folder import Manifest
-from querylift.text.tokens import content_words, stem
+from querylift.resolve.builtin.model import Clued
+from querylift.resolve.builtin.ranking import weigh
 from querylift.train.dialogues import Example
+from querylift.train.grading import grade
 
-# A reading that differs from the label in this share of its content is often as good, and gets half marks.
-_NEAR = 0.25
 # A prior counts for about as much as the thousand turns that the shipped one was fitted to.
 _PRIOR_PENALTY = 300.0
 # Labelled sets are rich in follow-ups, but most real turns stand alone. The gate is calibrated for this share.
 _FOLLOW_UP_SHARE = 0.4
 
-
-def grade(reading: str, rewrite: str) -> float:
-    """1 for the label's content in any order, 0.5 for a little more or a little less of it, and 0 otherwise."""
-    found, wanted = _content(reading), _content(rewrite)
-    if found == wanted:
-        return 1.0
-    is_near = (found < wanted or found > wanted) and len(found ^ wanted) <= _NEAR * len(found | wanted)
-    return 0.5 * is_near
-
-
-def _content(text: str) -> set[str]:
-    """Chinese goes by characters, since the same words are cut differently in another sentence."""
-    return {atom for word in content_words(text) for atom in ([stem(word)] if word.isascii() else word)}
+Weights = Mapping[str, float]
 
 
 def calibrate(folder: Path, examples: Sequence[Example], prior: Manifest | None = None) -> None:
-    """Rewrites the folder's manifest with a scale for the gate and weights for the confidence.
+    """Rewrites the folder's manifest with scales for the gate and the glance, and weights for the confidence.
 
     With the `prior` of the model that training started from, few examples move the result only a little from it.
     """
     model = BuiltinModel(folder)
-    follow_ups = sum(example.dependent for example in examples)
-    excess = math.log((follow_ups + 1) / (len(examples) - follow_ups + 1) * (1 / _FOLLOW_UP_SHARE - 1))
-    gate_rows, clue_rows, grades = [], [], []
-    for example in examples:
-        analysis = model.read(example.query, example.history)
-        gate_rows.append([analysis.gate_logit, 1.0])
-        for reading, clues in analysis.candidates() if example.dependent else ():
-            clue_rows.append(clues)
-            grades.append(grade(reading.text, example.rewrite))
-    gate_prior = [prior.gate_scale, prior.gate_shift + excess] if prior else None
-    clue_prior = [prior.confidence.get(name, 0.0) for name in clue_rows[0]] if prior else None
-    scale, shift = fit_logistic(gate_rows, [example.dependent for example in examples], gate_prior)
-    weights = fit_logistic([list(clues.values()) for clues in clue_rows], grades, clue_prior)
-    confidence = dict(zip(clue_rows[0], weights, strict=True))
-    shift = round(shift - excess, 4)
-    replace(prior or model.manifest, gate_scale=scale, gate_shift=shift, confidence=confidence).write(folder)
+    analyses = [model.read(example.query, example.history) for example in examples]
+    labels = [example.dependent for example in examples]
+    gate_clues = [{"logit": analysis.gate_logit, "bias": 1.0} for analysis in analyses]
+    gate = _fit_gate(gate_clues, labels, prior and {"logit": prior.gate_scale, "bias": prior.gate_shift})
+    follow_ups = [(analysis, one.rewrite) for analysis, one in zip(analyses, examples, strict=True) if one.dependent]
+    beams = [(analysis.candidates(), rewrite) for analysis, rewrite in follow_ups]
+    confidence = _fit_readings(beams, prior and prior.confidence)
+
+    glance: Weights = {}
+    judge: Weights = {}
+    if model.manifest.glance:
+        glance = _fit_gate([analysis.glance_clues() for analysis in analyses], labels, prior and prior.glance)
+    if model.manifest.judge:
+        judged = [
+            (analysis.judge([replace(one, confidence=weigh(clues, confidence)) for one, clues in beam]), rewrite)
+            for (analysis, rewrite), (beam, _) in zip(follow_ups, beams, strict=True)
+        ]
+        judge = _fit_readings(judged, prior and prior.judge)
+    fitted = replace(prior or model.manifest, gate_scale=gate["logit"], gate_shift=gate["bias"])
+    replace(fitted, confidence=confidence, glance=glance, judge=judge).write(folder)
+
+
+def _fit_gate(rows: Sequence[Weights], labels: Sequence[bool], prior: Weights | None) -> Weights:
+    excess = math.log((sum(labels) + 1) / (len(labels) - sum(labels) + 1) * (1 / _FOLLOW_UP_SHARE - 1))
+    weights = _fit(rows, labels, prior and {**prior, "bias": prior["bias"] + excess})
+    return {**weights, "bias": round(weights["bias"] - excess, 4)}
+
+
+def _fit_readings(turns: Sequence[tuple[Sequence[Clued], str]], prior: Weights | None) -> Weights:
+    rows = [clues for readings, _ in turns for _, clues in readings]
+    return _fit(rows, [grade(one.text, rewrite) for readings, rewrite in turns for one, _ in readings], prior)
+
+
+def _fit(rows: Sequence[Weights], labels: Sequence[float], prior: Weights | None) -> Weights:
+    centre = [prior.get(name, 0.0) for name in rows[0]] if prior else None
+    return dict(zip(rows[0], fit_logistic([list(row.values()) for row in rows], labels, centre), strict=True))
 
 
 def fit_logistic(rows: ArrayLike, labels: ArrayLike, prior: ArrayLike | None = None) -> list[float]:

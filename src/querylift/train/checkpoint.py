@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from tokenizers import Tokenizer
 from torch import Tensor
 
 from querylift.errors import InputError
+from querylift.files.writing import atomic_file
 from querylift.train.base import Trainable
 from querylift.train.network import Network
 
@@ -27,6 +28,7 @@ class Checkpoint(NamedTuple):
 
 def save_checkpoint(path: Path, model: Trainable, step: int, optimiser: torch.optim.Optimizer) -> None:
     notes = {"tokenizer": model.tokenizer.to_str(), "words": " ".join(model.words)}
+    notes["short_windows"] = str(model.short_windows)
     save_state(path, model.network.state_dict(), step, optimiser, **notes)
 
 
@@ -36,7 +38,8 @@ def load_checkpoint(path: Path) -> Checkpoint:
     tokenizer, words = Tokenizer.from_str(notes["tokenizer"]), tuple(notes["words"].split())
     network = Network(tokenizer.get_vocab_size(), len(words))
     network.load_state_dict(weights)
-    return Checkpoint(Trainable(network, tokenizer, words), int(notes["step"]), state)
+    model = Trainable(network, tokenizer, words, notes.get("short_windows") == "True")
+    return Checkpoint(model, int(notes["step"]), state)
 
 
 def save_state(
@@ -45,10 +48,8 @@ def save_state(
     tensors = dict(weights)
     for index, state in optimiser.state_dict()["state"].items():
         tensors.update({f"optimiser.{index}.{name}": value for name, value in state.items()})
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    save_file(tensors, partial, {"format": str(FORMAT), "step": str(step), **notes})
-    partial.replace(path)
+    with atomic_file(path) as file:
+        file.write(save(tensors, {"format": str(FORMAT), "step": str(step), **notes}))
 
 
 def load_state(path: Path) -> tuple[dict[str, Tensor], OptimiserState]:
@@ -67,9 +68,11 @@ def steps_done(path: Path) -> int:
 def _read_notes(path: Path) -> dict[str, str]:
     try:
         with safe_open(path, "pt") as file:
-            notes: dict[str, str] = file.metadata()
+            notes: dict[str, str] = file.metadata() or {}
     except SafetensorError as error:
         raise InputError(f"{path} is damaged ({error}). Delete it to start again.") from None
+    if "format" not in notes:
+        raise InputError(f"{path} is not a querylift checkpoint. Move it away to start again.")
     if notes["format"] != str(FORMAT):
         raise InputError(f"{path} has format {notes['format']}, which needs a newer querylift.")
     return notes

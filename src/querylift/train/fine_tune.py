@@ -9,6 +9,7 @@ from querylift.evaluate.outputs import Output
 from querylift.evaluate.running import Progress
 from querylift.evaluate.scores import Scorer
 from querylift.files.datasets import LabelledTurn
+from querylift.resolve.builtin import BuiltinModel
 from querylift.resolve.builtin.folder import SHIPPED, read_manifest
 from querylift.rewriter import Rewriter
 from querylift.train.calibrate import calibrate
@@ -36,12 +37,12 @@ def fine_tune(data: Labelled, run: Run) -> Outcome:
 
     general, shipped, workspace = read_general(), read_manifest(SHIPPED), run.workspace
     own = as_examples(taught)
-    material = Material(examples=own, extra=as_examples(general["train"]), extra_ratio=1, standalone=data.questions)
+    extra, rival = as_examples(general["train"]), BuiltinModel()
+    material = Material(examples=own, extra=extra, extra_ratio=1, standalone=data.questions, rival=rival)
     steps = run.steps or min(max(round(_STEPS_PER_TURN * len(own)), _LEAST_STEPS), _MOST_STEPS)
     schedule = Schedule(steps=steps, learning_rate=run.learning_rate or _LEARNING_RATE, seed=run.seed)
-    workspace.begin(
-        {"the data": [own, data.questions], "the starting model": shipped, **asdict(schedule)}, fresh=run.fresh
-    )
+    # The starting model is no part of the job: a checkpoint holds all of it, so a run survives an upgrade.
+    workspace.begin({"the data": [own, data.questions], **asdict(schedule)}, fresh=run.fresh)
     counts = {"trained": len(taught), "calibration": len(calibrating), "held_back": len(held)}
     run.say("Of these, {trained:,} train, {calibration:,} calibrate and {held_back:,} are held back.".format(**counts))
 

@@ -2,25 +2,32 @@
 
 import os
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
 from querylift.resolve.builtin.units import Splitter
 from querylift.train.base import Trainable
+from querylift.train.batches import Batch, in_batches
 from querylift.train.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from querylift.train.lessons import Material, draw_lessons
-from querylift.train.loss import Lesson, compute_losses
+from querylift.train.loss import LOSSES, Contest, Lesson, compute_losses
 from querylift.train.network import Network
 
-_BATCH_PIECES, _BATCHES_PER_STEP, _SORTED_TOGETHER = 780, 2, 400
+_BATCHES_PER_STEP = 2
 _STEPS_PER_CHECKPOINT = 50
 _NEW_LAYER_BOOST = 4
+
+
+class Course(Protocol):
+    def draw(self, splitter: Splitter, words: Sequence[str], seed: int) -> Iterator[Lesson | Contest]:
+        """An endless, shuffled stream."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +45,7 @@ class Schedule:
 
 def fit(
     start: Callable[[], Trainable],
-    material: Material,
+    material: Course,
     schedule: Schedule,
     checkpoint: Path,
     report: Callable[[str], None],
@@ -52,17 +59,17 @@ def fit(
     optimiser = _make_optimiser(network)
     optimiser.load_state_dict({**optimiser.state_dict(), "state": state or {}})
     seed = schedule.seed + done
-    batches = _batch(draw_lessons(material, Splitter(model.tokenizer), model.words, seed), random.Random(seed))
+    batches = in_batches(material.draw(Splitter(model.tokenizer), model.words, seed), random.Random(seed))
 
-    def learn(batch: list[Lesson]) -> Tensor:
+    def learn(batch: Batch) -> Tensor:
         losses = compute_losses(network, batch)
         torch.autograd.backward(losses.sum())
         return losses.detach().cpu()
 
-    totals, seen = torch.zeros(3), 0
+    totals, seen = torch.zeros(len(LOSSES)), 0
     # Batches side by side are faster than all cores on one small batch, above all on a busy machine.
     torch.set_num_threads(max(1, (os.cpu_count() or 1) // _BATCHES_PER_STEP))
-    with ThreadPoolExecutor(_BATCHES_PER_STEP) as pool:
+    with closing(batches), ThreadPoolExecutor(_BATCHES_PER_STEP) as pool:
         upcoming = list(islice(batches, _BATCHES_PER_STEP))
         for step in range(done, schedule.steps):
             running = pool.map(learn, upcoming)
@@ -75,9 +82,9 @@ def fit(
             optimiser.step()
             optimiser.zero_grad()
             if (step + 1) % _STEPS_PER_CHECKPOINT == 0 or step + 1 == schedule.steps:
-                gate, writer, usage = (totals / seen).tolist()
-                report(f"step {step + 1}/{schedule.steps}: gate {gate:.3f}, writer {writer:.3f}, usage {usage:.3f}")
-                totals, seen = torch.zeros(3), 0
+                means = (f"{name} {total / seen:.3f}" for name, total in zip(LOSSES, totals.tolist(), strict=True))
+                report(f"step {step + 1}/{schedule.steps}: {', '.join(means)}")
+                totals, seen = torch.zeros(len(LOSSES)), 0
                 save_checkpoint(checkpoint, model, step + 1, optimiser)
             advance()
     return model
@@ -89,15 +96,3 @@ def _make_optimiser(network: Network) -> torch.optim.AdamW:
     new = [weight for name, weight in trained if not name.startswith("encoder.layers.")]
     groups = [{"params": pretrained, "boost": 1}, {"params": new, "boost": _NEW_LAYER_BOOST}]
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
-
-
-def _batch(lessons: Iterator[Lesson], rng: random.Random) -> Iterator[list[Lesson]]:
-    """Batches of similar length, so that little time goes on padding."""
-    while True:
-        batches: list[list[Lesson]] = [[]]
-        for lesson in sorted(islice(lessons, _SORTED_TOGETHER), key=lambda lesson: lesson.size):
-            if batches[-1] and (len(batches[-1]) + 1) * lesson.size > _BATCH_PIECES:
-                batches.append([])
-            batches[-1].append(lesson)
-        rng.shuffle(batches)
-        yield from batches

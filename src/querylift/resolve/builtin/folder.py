@@ -7,7 +7,8 @@ from pathlib import Path
 
 from querylift.errors import ConfigError
 
-FORMAT = 1
+# Format 2 added the glance and the judge. A folder of format 1 runs without them.
+FORMAT = 2
 SHIPPED = Path(__file__).with_name("weights")
 MANIFEST, TOKENIZER, ENCODER, DECODER = "model.json", "tokenizer.json", "encoder.onnx", "decoder.onnx"
 
@@ -16,7 +17,8 @@ MANIFEST, TOKENIZER, ENCODER, DECODER = "model.json", "tokenizer.json", "encoder
 class Manifest:
     """The writer's function words, and what calibration found. The defaults trust the network as it is.
 
-    `confidence` holds the weights of a logistic model over the clues of `ranking.py`.
+    `confidence`, `glance` and `judge` are the weights of logistic models over the clues of `ranking.py`. The last two
+    are empty for a network that was not taught the short windows.
     """
 
     words: tuple[str, ...]
@@ -24,6 +26,8 @@ class Manifest:
     gate_shift: float = 0.0
     confidence: Mapping[str, float] = field(default_factory=lambda: {"same_words": 1.0})
     sure_above: float = 0.5
+    glance: Mapping[str, float] = field(default_factory=dict)
+    judge: Mapping[str, float] = field(default_factory=dict)
 
     def write(self, folder: Path) -> None:
         text = json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=1)
@@ -35,7 +39,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise ConfigError(f"{folder} is not a querylift model folder: it has no {', '.join(missing)}.")
     try:
         fields = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-        if (version := fields.pop("format")) != FORMAT:
+        if (version := fields.pop("format")) not in range(1, FORMAT + 1):
             raise ConfigError(f"The model in {folder} has format {version}, which needs a newer querylift.")
         return Manifest(**{**fields, "words": tuple(fields["words"])})
     except (AttributeError, KeyError, TypeError, ValueError) as error:

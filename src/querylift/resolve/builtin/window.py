@@ -20,6 +20,7 @@ _CHARACTERS_PER_PIECE = 20
 
 # How many values each column of `Window.features` takes.
 FEATURE_SIZES = (14, 4, 4, 2, len(SHAPES), 2, 15, 2, 3)
+SHARED_COLUMN, BOLD_COLUMN = 1, 5
 _NAME_SHAPES = frozenset(SHAPES.index(name) for name in ("title", "upper", "code", "nr", "ns", "nt", "nz"))
 
 
@@ -44,6 +45,10 @@ class Window:
     def text_of(self, turn: int) -> str:
         return self.query if turn == QUERY else self.history[turn].content
 
+    @property
+    def size(self) -> int:
+        return sum(len(slot.unit.pieces) for slot in self.slots)
+
     def inputs(self) -> dict[str, NDArray[np.int64]]:
         """The encoder's inputs, without a batch axis."""
         lengths = np.array([len(slot.unit.pieces) for slot in self.slots], dtype=np.int64)
@@ -56,18 +61,29 @@ class Window:
         }
 
 
+def stack_inputs(windows: Sequence[Window]) -> dict[str, NDArray[np.int64]]:
+    """The encoder's inputs for a batch, padded with zeros."""
+    rows = [window.inputs() for window in windows]
+    stacked = {}
+    for name, first in rows[0].items():
+        stacked[name] = np.zeros((len(rows), max(len(row[name]) for row in rows), *first.shape[1:]), dtype=np.int64)
+        for padded, row in zip(stacked[name], rows, strict=True):
+            padded[: len(row[name])] = row[name]
+    return stacked
+
+
 def strip_ending(text: str) -> str:
     """Final punctuation is never shown to the model, so it cannot change a decision."""
     return text.rstrip(" \t\r\n\u3000?？!！.。~～…")
 
 
-def build_window(splitter: Splitter, query: str, history: Sequence[Turn]) -> Window:
+def build_window(splitter: Splitter, query: str, history: Sequence[Turn], budget: int = _WINDOW) -> Window:
     stripped = strip_ending(query)
     asked = [Placed(unit, 0) for unit in splitter.split(stripped[: _QUERY * _CHARACTERS_PER_PIECE])]
     kept = _fit([[placed] for placed in asked], _QUERY, [0.0] * len(asked))
     complete = len(kept) == len(asked) and len(stripped) <= _QUERY * _CHARACTERS_PER_PIECE
     ordinals = find_ordinals(stripped)
-    turns = {QUERY: kept, **_choose_history(splitter, history, kept, ordinals)}
+    turns = {QUERY: kept, **_choose_history(splitter, history, kept, ordinals, budget - _size(kept))}
     slots, features = _lay_out(splitter, query, history, turns, ordinals)
     return Window(query, history, slots, np.array(features, dtype=np.int64), complete and bool(kept) and len(turns) > 1)
 
@@ -77,14 +93,14 @@ def _size(units: list[Placed]) -> int:
 
 
 def _choose_history(
-    splitter: Splitter, history: Sequence[Turn], asked: list[Placed], ordinals: frozenset[int]
+    splitter: Splitter, history: Sequence[Turn], asked: list[Placed], ordinals: frozenset[int], room: int
 ) -> dict[int, list[Placed]]:
     """Room goes to the last exchange, then to older questions, which name the topics, then to older answers."""
     recent = range(len(history) - 1, max(len(history) - MAX_TURNS, 0) - 1, -1)
     questions = [index for index in recent if history[index].role == "user"]
     answers = [index for index in recent if history[index].role != "user"]
     words = {placed.unit.word for placed in asked if len(placed.unit.word.encode()) > 3}
-    room, chosen = _WINDOW - _size(asked), {}
+    chosen = {}
     for index in questions[:1] + answers[:1] + questions[1:] + answers[1:]:
         is_question = index in questions
         budget = min(room, _QUESTION if is_question else _LAST_ANSWER if index == answers[0] else _OLDER_ANSWER)

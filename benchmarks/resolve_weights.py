@@ -1,0 +1,101 @@
+"""How the readings should be weighted in search: python benchmarks/resolve_weights.py QRECC.jsonl.gz [--embedder NAME]
+
+It uses conversations that no retrieval figure is reported on: QReCC, and the held-out splits of our dialogues. The
+assistant's answers are the corpus, and a turn's own answer is the passage to find.
+"""
+
+import argparse
+import asyncio
+import random
+from itertools import pairwise, product
+from pathlib import Path
+
+import numpy as np
+
+from querylift import Rewriter
+from querylift.evaluate.tuning.remembered import RememberedModel, RememberedStore
+from querylift.files.corpus import Document
+from querylift.files.datasets import read_turns
+from querylift.resolve.builtin import BuiltinModel
+from querylift.search import BM25, Dense, Searcher
+from querylift.train.dialogues import read_dialogues
+from querylift.types import Context, Rewrite, Variant
+
+DIALOGUES = Path(__file__).parents[1] / "training" / "dialogues"
+# A shorter answer, such as "Ten days.", does not say what it is about, as a passage would.
+SHORTEST_ANSWER, MOST_PASSAGES, MOST_TURNS = 110, 1500, 400
+TOTALS = (0.6, 0.7, 0.8, 0.9, 1.0)
+SHARINGS = {"equally": 0, "by confidence": 1, "best alone": 50}
+
+
+def as_search_task(turns, others=()):
+    """The corpus, and each turn with the id of its answer."""
+    answers = {
+        (turn.history[0].content, asked.content): answer.content
+        for turn in (*turns, *others)
+        for asked, answer in pairwise(turn.history)
+        if answer.role == "assistant" and len(answer.content.encode()) >= SHORTEST_ANSWER
+    }
+    answered = [(turn, answers.get((turn.history[0].content, turn.query))) for turn in turns if turn.history]
+    asked = [(turn, answer) for turn, answer in answered if answer][:MOST_TURNS]
+    needed = [said.content for turn, _ in asked for said in turn.history if said.role == "assistant"]
+    spare = random.Random(0).sample(sorted(answers.values()), min(len(answers), MOST_PASSAGES))
+    texts = list(dict.fromkeys([*(answer for _, answer in asked), *needed, *spare]))[:MOST_PASSAGES]
+    corpus = [Document(str(number), text) for number, text in enumerate(texts)]
+    return corpus, [(turn, str(texts.index(answer))) for turn, answer in asked]
+
+
+def reweigh(rewrite, confidences, total, power):
+    if not rewrite.variants:
+        return rewrite
+    shares = np.array([confidences[variant.text] for variant in rewrite.variants]) ** power
+    weights = total * rewrite.dependence * shares / shares.sum()
+    variants = [Variant(one.text, one.kind, one.step, w) for one, w in zip(rewrite.variants, weights, strict=True)]
+    return Rewrite(rewrite.query, rewrite.query, rewrite.status, variants=tuple(variants))
+
+
+async def find_ranks(searcher, rewrites, wanted):
+    ranks = []
+    for rewrite, id in zip(rewrites, wanted, strict=True):
+        found = [hit.id for hit in (await searcher.search(rewrite, Context(), k=10)).hits]
+        ranks.append(found.index(id) + 1 if id in found else np.inf)
+    return np.array(ranks)
+
+
+def report(name, store, resolved, wanted):
+    searcher = Searcher(retriever=RememberedStore(store))
+    untouched = [Rewrite(one.query, one.query, one.status) for one, _ in resolved]
+    raw = asyncio.run(find_ranks(searcher, untouched, wanted))
+    print(f"\n{name}, {len(wanted)} turns. Raw: MRR@10 {np.mean(1 / raw):.3f}, Hit@5 {np.mean(raw <= 5):.3f}")
+    print(f"{'shared':16}{'total':>6}{'MRR@10':>8}{'Hit@5':>8}{'degraded':>10}")
+    for (sharing, power), total in product(SHARINGS.items(), TOTALS):
+        ranks = asyncio.run(find_ranks(searcher, [reweigh(*one, total, power) for one in resolved], wanted))
+        degraded = np.mean((raw <= 5) & (ranks > 5))
+        print(f"{sharing:16}{total:6}{np.mean(1 / ranks):8.3f}{np.mean(ranks <= 5):8.3f}{degraded:10.1%}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("qrecc")
+    parser.add_argument("--model")
+    parser.add_argument("--embedder", default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+    options = parser.parse_args()
+    model, dialogues = RememberedModel(BuiltinModel(options.model)), list(read_dialogues(DIALOGUES))
+    rewriter = Rewriter(model=model)
+    tasks = {
+        "QReCC": as_search_task(list(read_turns(options.qrecc, unique_ids=False))),
+        "Our dialogues": as_search_task([one for one in dialogues if one.split != "train"], dialogues),
+    }
+    for name, (corpus, asked) in tasks.items():
+        resolved = []
+        for turn, _ in asked:
+            rewrite = rewriter.rewrite(turn.query, turn.history)
+            readings = model.read(turn.query, turn.history).readings() if rewrite.variants else []
+            resolved.append((rewrite, {reading.text: reading.confidence for reading in readings}))
+        wanted = [id for _, id in asked]
+        report(f"{name}, BM25", BM25(corpus), resolved, wanted)
+        report(f"{name}, dense", Dense(corpus, options.embedder), resolved, wanted)
+
+
+if __name__ == "__main__":
+    main()
