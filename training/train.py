@@ -2,12 +2,10 @@
 
 import argparse
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from public import read_questions, read_rewrites
 
-from querylift.resolve.builtin import BuiltinModel
 from querylift.resolve.builtin.folder import SHIPPED
 from querylift.train.base import Trainable, load_base
 from querylift.train.calibrate import calibrate
@@ -23,7 +21,7 @@ DIALOGUES = Path(__file__).with_name("dialogues")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--public", type=Path, help="the folder of public sets, laid out as README.md says")
-    parser.add_argument("--after", type=Path, help="an earlier round's folder, to go on from and to teach the judge")
+    parser.add_argument("--after", type=Path, help="an earlier round's folder, to go on from")
     parser.add_argument("--twice", metavar="GLOB", help="dialogue files to take twice as often, such as new ones")
     parser.add_argument("--steps", type=int, default=4200)
     parser.add_argument("--checkpoint", type=Path, default=Path("runs/checkpoint.safetensors"))
@@ -39,15 +37,12 @@ def main() -> None:
         extra=read_rewrites(options.public) if options.public else (),
         standalone=read_questions(options.public) if options.public else (),
         extra_ratio=0.1 if options.after else 0.2,
-        rival=BuiltinModel(options.after) if options.after else None,
     )
     texts = {turn.content for example in (*material.examples, *material.extra) for turn in example.history}
     report(f"{len(material.examples)} dialogue turns and {len(material.extra)} public ones")
 
     def start() -> Trainable:
-        if options.after:
-            return replace(load_folder(options.after), short_windows=True)
-        return load_base(BASE, texts.union(material.standalone))
+        return load_folder(options.after) if options.after else load_base(BASE, texts.union(material.standalone))
 
     schedule = Schedule(steps=options.steps, learning_rate=1.6e-4 if options.after else 2e-4)
     model = fit(start, material, schedule, options.checkpoint, report)

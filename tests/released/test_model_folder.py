@@ -23,9 +23,9 @@ def test_a_folder_of_format_1_resolves(folder):
     assert Rewriter(model=folder).rewrite("How much does it cost?", HISTORY).text == "How much does Slack cost?"
 
 
-def test_it_is_never_given_the_short_windows_that_it_was_not_taught(folder, monkeypatch):
-    model, batches = BuiltinModel(folder), []
+def test_it_is_never_given_the_glance_that_it_was_not_taught(folder, monkeypatch):
+    model, seen = BuiltinModel(folder), []
     encode = model._encode
-    monkeypatch.setattr(model, "_encode", lambda windows: batches.append(windows) or encode(windows))
+    monkeypatch.setattr(model, "_encode", lambda window: seen.append(window) or encode(window))
     assert model.read("How much does it cost?", HISTORY).readings()
-    assert [[list(window.history) for window in windows] for windows in batches] == [[HISTORY]]
+    assert [list(window.history) for window in seen] == [HISTORY]

@@ -36,4 +36,6 @@ def test_a_killed_run_resumes_and_learns_what_it_is_taught(tmp_path):
     assert BuiltinModel(tmp_path).read(odd.query, HISTORY).readings()[0].text == odd.rewrite
 
     calibrate(tmp_path, [odd, Example("Who won the 1998 World Cup?", HISTORY, "Who won the 1998 World Cup?")])
-    assert BuiltinModel(tmp_path).manifest.confidence["probability"] > 0
+    manifest = BuiltinModel(tmp_path).manifest
+    assert manifest.confidence["probability"] > 0
+    assert manifest.glance["logit"] > 0

@@ -31,15 +31,11 @@ _LAYER_NAMES = {
 
 @dataclass(frozen=True)
 class Trainable:
-    """A network with the tokenizer and the function words that its weights belong to.
-
-    `short_windows` says that it learns the glance and the judge, so that its folder may use them.
-    """
+    """A network with the tokenizer and the function words that its weights belong to."""
 
     network: Network
     tokenizer: Tokenizer
     words: tuple[str, ...]
-    short_windows: bool = False
 
 
 def load_base(repository: str, texts: Iterable[str]) -> Trainable:

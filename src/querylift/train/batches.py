@@ -5,13 +5,13 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
-from querylift.train.loss import Contest, Lesson
+from querylift.train.loss import Lesson
 
-Batch = list[Lesson | Contest]
+Batch = list[Lesson]
 _BATCH_PIECES, _SORTED_TOGETHER = 780, 400
 
 
-def in_batches(lessons: Iterator[Lesson | Contest], rng: random.Random) -> Generator[Batch, None, None]:
+def in_batches(lessons: Iterator[Lesson], rng: random.Random) -> Generator[Batch, None, None]:
     """The next lessons are drawn in a thread while these are learnt, so that no core waits for them."""
     with ThreadPoolExecutor(1) as drawer:
         upcoming = drawer.submit(_next_batches, lessons, rng)
@@ -20,18 +20,11 @@ def in_batches(lessons: Iterator[Lesson | Contest], rng: random.Random) -> Gener
             yield from batches
 
 
-def _next_batches(lessons: Iterator[Lesson | Contest], rng: random.Random) -> list[Batch]:
+def _next_batches(lessons: Iterator[Lesson], rng: random.Random) -> list[Batch]:
     batches: list[Batch] = [[]]
-    rows = 0
-    for lesson in sorted(islice(lessons, _SORTED_TOGETHER), key=_length):
-        rows += len(lesson.windows)
-        if batches[-1] and rows * _length(lesson) > _BATCH_PIECES:
+    for lesson in sorted(islice(lessons, _SORTED_TOGETHER), key=lambda lesson: lesson.size):
+        if batches[-1] and (len(batches[-1]) + 1) * lesson.size > _BATCH_PIECES:
             batches.append([])
-            rows = len(lesson.windows)
         batches[-1].append(lesson)
     rng.shuffle(batches)
     return batches
-
-
-def _length(lesson: Lesson | Contest) -> int:
-    return max(window.size for window in lesson.windows)

@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 
 from querylift.resolve.builtin import BuiltinModel
 from querylift.resolve.builtin.folder import Manifest
-from querylift.resolve.builtin.model import Clued
-from querylift.resolve.builtin.ranking import weigh
 from querylift.train.dialogues import Example
 from querylift.train.grading import grade
 
@@ -29,37 +27,29 @@ def calibrate(folder: Path, examples: Sequence[Example], prior: Manifest | None 
     With the `prior` of the model that training started from, few examples move the result only a little from it.
     """
     model = BuiltinModel(folder)
-    analyses = [model.read(example.query, example.history) for example in examples]
+    gates, glances, readings, grades = [], [], [], []
+    for example in examples:
+        analysis = model.read(example.query, example.history)
+        gates.append({"logit": analysis.gate_logit, "bias": 1.0})
+        glances.append(analysis.glance_clues())
+        for reading, clues in analysis.candidates() if example.dependent else ():
+            readings.append(clues)
+            grades.append(grade(reading.text, example.rewrite))
     labels = [example.dependent for example in examples]
-    gate_clues = [{"logit": analysis.gate_logit, "bias": 1.0} for analysis in analyses]
-    gate = _fit_gate(gate_clues, labels, prior and {"logit": prior.gate_scale, "bias": prior.gate_shift})
-    follow_ups = [(analysis, one.rewrite) for analysis, one in zip(analyses, examples, strict=True) if one.dependent]
-    beams = [(analysis.candidates(), rewrite) for analysis, rewrite in follow_ups]
-    confidence = _fit_readings(beams, prior and prior.confidence)
-
-    glance: Weights = {}
-    judge: Weights = {}
-    if model.manifest.glance:
-        glance = _fit_gate([analysis.glance_clues() for analysis in analyses], labels, prior and prior.glance)
-    if model.manifest.judge:
-        judged = [
-            (analysis.judge([replace(one, confidence=weigh(clues, confidence)) for one, clues in beam]), rewrite)
-            for (analysis, rewrite), (beam, _) in zip(follow_ups, beams, strict=True)
-        ]
-        judge = _fit_readings(judged, prior and prior.judge)
-    fitted = replace(prior or model.manifest, gate_scale=gate["logit"], gate_shift=gate["bias"])
-    replace(fitted, confidence=confidence, glance=glance, judge=judge).write(folder)
+    gate = _fit_gate(gates, labels, {"logit": prior.gate_scale, "bias": prior.gate_shift} if prior else None)
+    replace(
+        prior or model.manifest,
+        gate_scale=gate["logit"],
+        gate_shift=gate["bias"],
+        glance=_fit_gate(glances, labels, prior.glance if prior else None),
+        confidence=_fit(readings, grades, prior.confidence if prior else None),
+    ).write(folder)
 
 
 def _fit_gate(rows: Sequence[Weights], labels: Sequence[bool], prior: Weights | None) -> Weights:
     excess = math.log((sum(labels) + 1) / (len(labels) - sum(labels) + 1) * (1 / _FOLLOW_UP_SHARE - 1))
-    weights = _fit(rows, labels, prior and {**prior, "bias": prior["bias"] + excess})
+    weights = _fit(rows, labels, {**prior, "bias": prior["bias"] + excess} if prior else None)
     return {**weights, "bias": round(weights["bias"] - excess, 4)}
-
-
-def _fit_readings(turns: Sequence[tuple[Sequence[Clued], str]], prior: Weights | None) -> Weights:
-    rows = [clues for readings, _ in turns for _, clues in readings]
-    return _fit(rows, [grade(one.text, rewrite) for readings, rewrite in turns for one, _ in readings], prior)
 
 
 def _fit(rows: Sequence[Weights], labels: Sequence[float], prior: Weights | None) -> Weights:

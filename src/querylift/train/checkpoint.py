@@ -28,7 +28,6 @@ class Checkpoint(NamedTuple):
 
 def save_checkpoint(path: Path, model: Trainable, step: int, optimiser: torch.optim.Optimizer) -> None:
     notes = {"tokenizer": model.tokenizer.to_str(), "words": " ".join(model.words)}
-    notes["short_windows"] = str(model.short_windows)
     save_state(path, model.network.state_dict(), step, optimiser, **notes)
 
 
@@ -38,8 +37,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
     tokenizer, words = Tokenizer.from_str(notes["tokenizer"]), tuple(notes["words"].split())
     network = Network(tokenizer.get_vocab_size(), len(words))
     network.load_state_dict(weights)
-    model = Trainable(network, tokenizer, words, notes.get("short_windows") == "True")
-    return Checkpoint(model, int(notes["step"]), state)
+    return Checkpoint(Trainable(network, tokenizer, words), int(notes["step"]), state)
 
 
 def save_state(

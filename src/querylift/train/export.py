@@ -3,7 +3,6 @@
 import logging
 import tempfile
 import warnings
-from dataclasses import replace
 from pathlib import Path
 
 import onnx
@@ -41,23 +40,19 @@ def export(model: Trainable, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     network, units = model.network.cpu(), torch.arange(STARTS + 2)[None]
     features = torch.ones(*units.shape, len(FEATURE_SIZES), dtype=torch.long)
-    single = {"pieces": units, "features": features, "first": units, "last": units}
-    windows = {name: torch.cat([value, value]) for name, value in single.items()}
+    window = {"pieces": units, "features": features, "first": units.clone(), "last": units.clone()}
     step = {
-        "memory": network.encoder(**single)[1].detach(),
+        "memory": network.encoder(**window)[1].detach(),
         "segments": units,
         "taken": torch.zeros(2, 3, 3, dtype=torch.long),
         "marks": torch.zeros(2, 3, units.shape[1], dtype=torch.long),
     }
-    axes = {name: [0, 1] for name in windows}
-    _write_graph(network.encoder, windows, axes, ["gate", "memory"], folder / ENCODER)
+    axes = {"pieces": [1], "features": [1], "first": [1], "last": [1]}
+    _write_graph(network.encoder, window, axes, ["gate", "memory"], folder / ENCODER)
     axes = {"memory": [1], "segments": [1], "taken": [0, 1], "marks": [0, 1, 2]}
     _write_graph(_DecoderStep(network.decoder), step, axes, ["words", "starts", "spans"], folder / DECODER)
     model.tokenizer.save(str(folder / TOKENIZER), pretty=False)
-    manifest = Manifest(words=model.words)
-    if model.short_windows:
-        manifest = replace(manifest, glance={"logit": 1.0}, judge={"lead": 1.0})
-    manifest.write(folder)
+    Manifest(words=model.words, glance={"logit": 1.0}).write(folder)
 
 
 def _write_graph(
@@ -87,17 +82,17 @@ def _write_graph(
 
 def load_folder(folder: Path = SHIPPED) -> Trainable:
     """A model folder's weights, dequantised, for training to go on from."""
-    manifest = read_manifest(folder)
+    words = read_manifest(folder).words
     tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
     stored = {**_read_graph(folder / ENCODER, "encoder."), **_read_graph(folder / DECODER, "")}
-    network = Network(tokenizer.get_vocab_size(), len(manifest.words))
+    network = Network(tokenizer.get_vocab_size(), len(words))
     network.load_state_dict(
         {
             name: stored[name] if name in stored else stored[f"{name}_quantized"] * stored[f"{name}_scale"]
             for name in network.state_dict()
         }
     )
-    return Trainable(network, tokenizer, manifest.words, bool(manifest.judge))
+    return Trainable(network, tokenizer, words)
 
 
 def _read_graph(path: Path, prefix: str) -> dict[str, Tensor]:

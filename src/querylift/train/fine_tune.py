@@ -9,7 +9,6 @@ from querylift.evaluate.outputs import Output
 from querylift.evaluate.running import Progress
 from querylift.evaluate.scores import Scorer
 from querylift.files.datasets import LabelledTurn
-from querylift.resolve.builtin import BuiltinModel
 from querylift.resolve.builtin.folder import SHIPPED, read_manifest
 from querylift.rewriter import Rewriter
 from querylift.train.calibrate import calibrate
@@ -37,8 +36,7 @@ def fine_tune(data: Labelled, run: Run) -> Outcome:
 
     general, shipped, workspace = read_general(), read_manifest(SHIPPED), run.workspace
     own = as_examples(taught)
-    extra, rival = as_examples(general["train"]), BuiltinModel()
-    material = Material(examples=own, extra=extra, extra_ratio=1, standalone=data.questions, rival=rival)
+    material = Material(examples=own, extra=as_examples(general["train"]), extra_ratio=1, standalone=data.questions)
     steps = run.steps or min(max(round(_STEPS_PER_TURN * len(own)), _LEAST_STEPS), _MOST_STEPS)
     schedule = Schedule(steps=steps, learning_rate=run.learning_rate or _LEARNING_RATE, seed=run.seed)
     # The starting model is no part of the job: a checkpoint holds all of it, so a run survives an upgrade.

@@ -4,21 +4,18 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from querylift.resolve.builtin import BuiltinModel
-from querylift.resolve.builtin.short_windows import glance_window
 from querylift.resolve.builtin.units import SHAPES, Splitter
-from querylift.resolve.builtin.window import Window, build_window
+from querylift.resolve.builtin.window import Window, build_glance, build_window
 from querylift.text.language import language
 from querylift.text.tokens import content_words
-from querylift.train.contests import hold_contest
 from querylift.train.dialogues import Example
-from querylift.train.loss import Contest, Lesson
+from querylift.train.loss import Lesson
 from querylift.train.targets import find_programme
 from querylift.types import Turn
 
 _NAME_SHAPES = frozenset(map(SHAPES.index, ("title", "upper", "code", "n", "nr", "ns", "nt", "nz")))
-# The shares of turns that teach the glance, by whether they are follow-ups, and of follow-ups that teach the judge.
-_GLANCES, _CONTESTS = {False: 0.45, True: 0.2}, 0.3
+# The share of turns that teach the glance, by whether they are follow-ups.
+_GLANCES = {False: 0.5, True: 0.18}
 _FILLERS = {
     "zh": ("那", "那么", "好的，", "请问", "对了，", "嗯，", "明白了，", "还有，", "再问一下，", "谢谢，那"),
     "en": ("ok ", "OK, ", "and ", "so ", "also, ", "Thanks. ", "Got it. ", "hmm ", "btw ", "One more thing: "),
@@ -27,30 +24,24 @@ _FILLERS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Material:
-    """Each pass takes all of `examples`, `extra_ratio` as many from `extra`, and some `standalone` questions.
-
-    The judge learns from the mistakes of `rival`, an earlier model. Without one, no short window is taught.
-    """
+    """Each pass takes all of `examples`, `extra_ratio` as many from `extra`, and some `standalone` questions."""
 
     examples: Sequence[Example]
     extra: Sequence[Example] = ()
     standalone: Sequence[str] = ()
     extra_ratio: float = 0.2
-    rival: BuiltinModel | None = None
 
-    def draw(self, splitter: Splitter, words: Sequence[str], seed: int) -> Iterator[Lesson | Contest]:
+    def draw(self, splitter: Splitter, words: Sequence[str], seed: int) -> Iterator[Lesson]:
         rng = random.Random(seed)
         spare_names: dict[int, tuple[int, ...]] = {}
         while True:
             for example in (_retype(example, rng) for example in _draw_pass(self, rng)):
-                if self.rival and rng.random() < _GLANCES[example.dependent]:
-                    yield Lesson(glance_window(splitter, example.query, example.history), example.dependent)
+                if rng.random() < _GLANCES[example.dependent]:
+                    yield Lesson(build_glance(splitter, example.query, example.history), example.dependent)
                     if not example.dependent:
                         continue
                 for lesson in _teach(example, splitter, words, rng):
                     yield replace(lesson, window=_swap_names(lesson.window, spare_names, rng))
-                    if self.rival and rng.random() < _CONTESTS:
-                        yield from hold_contest(lesson, self.rival, splitter, words, rng)
 
 
 def _draw_pass(material: Material, rng: random.Random) -> list[Example]:

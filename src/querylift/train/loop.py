@@ -15,9 +15,9 @@ from torch import Tensor
 
 from querylift.resolve.builtin.units import Splitter
 from querylift.train.base import Trainable
-from querylift.train.batches import Batch, in_batches
+from querylift.train.batches import in_batches
 from querylift.train.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from querylift.train.loss import LOSSES, Contest, Lesson, compute_losses
+from querylift.train.loss import Lesson, compute_losses
 from querylift.train.network import Network
 
 _BATCHES_PER_STEP = 2
@@ -26,7 +26,7 @@ _NEW_LAYER_BOOST = 4
 
 
 class Course(Protocol):
-    def draw(self, splitter: Splitter, words: Sequence[str], seed: int) -> Iterator[Lesson | Contest]:
+    def draw(self, splitter: Splitter, words: Sequence[str], seed: int) -> Iterator[Lesson]:
         """An endless, shuffled stream."""
 
 
@@ -61,12 +61,12 @@ def fit(
     seed = schedule.seed + done
     batches = in_batches(material.draw(Splitter(model.tokenizer), model.words, seed), random.Random(seed))
 
-    def learn(batch: Batch) -> Tensor:
+    def learn(batch: list[Lesson]) -> Tensor:
         losses = compute_losses(network, batch)
         torch.autograd.backward(losses.sum())
         return losses.detach().cpu()
 
-    totals, seen = torch.zeros(len(LOSSES)), 0
+    totals, seen = torch.zeros(3), 0
     # Batches side by side are faster than all cores on one small batch, above all on a busy machine.
     torch.set_num_threads(max(1, (os.cpu_count() or 1) // _BATCHES_PER_STEP))
     with closing(batches), ThreadPoolExecutor(_BATCHES_PER_STEP) as pool:
@@ -82,9 +82,9 @@ def fit(
             optimiser.step()
             optimiser.zero_grad()
             if (step + 1) % _STEPS_PER_CHECKPOINT == 0 or step + 1 == schedule.steps:
-                means = (f"{name} {total / seen:.3f}" for name, total in zip(LOSSES, totals.tolist(), strict=True))
-                report(f"step {step + 1}/{schedule.steps}: {', '.join(means)}")
-                totals, seen = torch.zeros(len(LOSSES)), 0
+                gate, writer, usage = (totals / seen).tolist()
+                report(f"step {step + 1}/{schedule.steps}: gate {gate:.3f}, writer {writer:.3f}, usage {usage:.3f}")
+                totals, seen = torch.zeros(3), 0
                 save_checkpoint(checkpoint, model, step + 1, optimiser)
             advance()
     return model

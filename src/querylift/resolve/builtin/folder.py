@@ -7,7 +7,7 @@ from pathlib import Path
 
 from querylift.errors import ConfigError
 
-# Format 2 added the glance and the judge. A folder of format 1 runs without them.
+# Format 2 added the glance. A folder of format 1 runs without it.
 FORMAT = 2
 SHIPPED = Path(__file__).with_name("weights")
 MANIFEST, TOKENIZER, ENCODER, DECODER = "model.json", "tokenizer.json", "encoder.onnx", "decoder.onnx"
@@ -17,8 +17,8 @@ MANIFEST, TOKENIZER, ENCODER, DECODER = "model.json", "tokenizer.json", "encoder
 class Manifest:
     """The writer's function words, and what calibration found. The defaults trust the network as it is.
 
-    `confidence`, `glance` and `judge` are the weights of logistic models over the clues of `ranking.py`. The last two
-    are empty for a network that was not taught the short windows.
+    `confidence` holds the weights of a logistic model over the clues of `ranking.py`. `glance` holds those over the
+    gate's logit for the short window, and is empty for a network that was not taught it.
     """
 
     words: tuple[str, ...]
@@ -27,7 +27,6 @@ class Manifest:
     confidence: Mapping[str, float] = field(default_factory=lambda: {"same_words": 1.0})
     sure_above: float = 0.5
     glance: Mapping[str, float] = field(default_factory=dict)
-    judge: Mapping[str, float] = field(default_factory=dict)
 
     def write(self, folder: Path) -> None:
         text = json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=1)

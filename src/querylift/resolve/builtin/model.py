@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,13 @@ from querylift.errors import ConfigError
 from querylift.resolve.builtin import beam
 from querylift.resolve.builtin.folder import DECODER, ENCODER, SHIPPED, TOKENIZER, read_manifest
 from querylift.resolve.builtin.programme import render
-from querylift.resolve.builtin.ranking import find_clues, judge_clues, sigmoid, weigh
-from querylift.resolve.builtin.short_windows import glance_window, judge_window
+from querylift.resolve.builtin.ranking import find_clues, sigmoid, weigh
 from querylift.resolve.builtin.units import Splitter
-from querylift.resolve.builtin.window import Window, build_window, stack_inputs
+from querylift.resolve.builtin.window import Window, build_glance, build_window
 from querylift.types import Source, Turn
 
 _READINGS = 4
-SETTLED_AT_A_GLANCE = 0.2
+_SETTLED_AT_A_GLANCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,6 @@ class Reading:
     probability: float
     confidence: float
     sources: tuple[Source, ...] = ()
-
-
-Clued = tuple[Reading, dict[str, float]]
 
 
 class BuiltinModel:
@@ -63,9 +59,9 @@ class BuiltinModel:
         _ = analysis.dependence  # Worked out here, in the caller's thread and time.
         return analysis
 
-    def _encode(self, windows: Sequence[Window]) -> tuple[list[float], NDArray[np.float32]]:
-        logits, memory = self._encoder.run(None, stack_inputs(windows))
-        return logits.tolist(), memory
+    def _encode(self, window: Window) -> tuple[float, NDArray[np.float32]]:
+        gate, memory = self._encoder.run(None, {name: value[None] for name, value in window.inputs().items()})
+        return float(gate[0]), memory
 
     def _write(self, window: Window, memory: NDArray[np.float32]) -> list[beam.Path]:
         fixed = {"memory": memory, "segments": np.array([[slot.segment for slot in window.slots]], dtype=np.int64)}
@@ -88,7 +84,7 @@ class Analysis:
     def dependence(self) -> float:
         """The probability that the turn needs its history. The whole window is read only if a glance leaves doubt."""
         manifest = self._model.manifest
-        if manifest.glance and (chance := weigh(self.glance_clues(), manifest.glance)) < SETTLED_AT_A_GLANCE:
+        if manifest.glance and (chance := weigh(self.glance_clues(), manifest.glance)) < _SETTLED_AT_A_GLANCE:
             return chance
         return sigmoid(manifest.gate_scale * self.gate_logit + manifest.gate_shift)
 
@@ -98,18 +94,15 @@ class Analysis:
 
     def glance_clues(self) -> dict[str, float]:
         if self._glance is None:
-            window = glance_window(self._model._splitter, self._query, self._history)
-            (self._glance,), _ = self._model._encode([window])
+            self._glance, _ = self._model._encode(build_glance(self._model._splitter, self._query, self._history))
         return {"logit": self._glance, "bias": 1.0}
 
     def readings(self) -> list[Reading]:
         """The best few, best first. There are none for a query that is too long to be read whole."""
         readings = [reading for reading, _ in self.candidates()]
-        if weights := self._model.manifest.judge:
-            readings = [replace(one, confidence=weigh(clues, weights)) for one, clues in self.judge(readings)]
-        return _best(readings)
+        return sorted(readings, key=lambda reading: -reading.confidence)[:_READINGS]
 
-    def candidates(self) -> list[Clued]:
+    def candidates(self) -> list[tuple[Reading, dict[str, float]]]:
         """Every reading of the beam with the clues behind its confidence, which calibration fits."""
         manifest = self._model.manifest
         window, _, memory = self._read_whole()
@@ -120,23 +113,11 @@ class Analysis:
             candidates.append((Reading(text, path.probability, weigh(clues, manifest.confidence), sources), clues))
         return candidates
 
-    def judge(self, candidates: Sequence[Reading]) -> list[Clued]:
-        """The best few candidates, each with the clues from reading it whole."""
-        if not (best := _best(candidates)):
-            return []
-        faults, _ = self._model._encode([judge_window(self._model._splitter, one.text, one.sources) for one in best])
-        return list(zip(best, judge_clues([one.confidence for one in best], faults), strict=True))
-
     def _read_whole(self) -> tuple[Window, float, NDArray[np.float32]]:
         if self._whole is None:
             window = build_window(self._model._splitter, self._query, self._history)
-            (logit,), memory = self._model._encode([window])
-            self._whole = window, logit, memory
+            self._whole = (window, *self._model._encode(window))
         return self._whole
-
-
-def _best(readings: Sequence[Reading]) -> list[Reading]:
-    return sorted(readings, key=lambda reading: -reading.confidence)[:_READINGS]
 
 
 def _open(path: Path) -> Any:

@@ -54,23 +54,8 @@ def find_clues(window: Window, paths: Sequence[Path], words: Sequence[str]) -> d
     return clues
 
 
-def judge_clues(confidences: Sequence[float], faults: Sequence[float]) -> list[dict[str, float]]:
-    """What the beam and the judge think of each reading, alone and beside the others. `faults` are logits."""
-    beam = [_logit(confidence) for confidence in confidences]
-    joint = [sure - fault / 2 for sure, fault in zip(beam, faults, strict=True)]
-    return [
-        {"bias": 1.0, "beam": sure, "fault": fault, "lead": _lead(joint, number)}
-        for number, (sure, fault) in enumerate(zip(beam, faults, strict=True))
-    ]
-
-
-def _lead(scores: Sequence[float], number: int) -> float:
-    """The logit of one score's share in a softmax."""
-    return _logit(math.exp(scores[number]) / sum(map(math.exp, scores)))
-
-
 def weigh(clues: Mapping[str, float], weights: Mapping[str, float]) -> float:
-    """A logistic model's probability. For a reading, it is the chance of being right if the turn needs one."""
+    """The chance that a reading is right, given that the turn needs one."""
     return sigmoid(sum(weight * clues[name] for name, weight in weights.items()))
 
 

@@ -15,12 +15,11 @@ from querylift.types import Turn
 QUERY = -1
 MAX_TURNS = 12
 # Budgets are in the encoder's pieces. Markers between turns and lines come on top.
-_WINDOW, _QUERY, _QUESTION, _LAST_ANSWER, _OLDER_ANSWER = 168, 64, 40, 100, 32
+_WINDOW, _GLANCE, _QUERY, _QUESTION, _LAST_ANSWER, _OLDER_ANSWER = 168, 26, 64, 40, 100, 32
 _CHARACTERS_PER_PIECE = 20
 
 # How many values each column of `Window.features` takes.
 FEATURE_SIZES = (14, 4, 4, 2, len(SHAPES), 2, 15, 2, 3)
-SHARED_COLUMN, BOLD_COLUMN = 1, 5
 _NAME_SHAPES = frozenset(SHAPES.index(name) for name in ("title", "upper", "code", "nr", "ns", "nt", "nz"))
 
 
@@ -45,10 +44,6 @@ class Window:
     def text_of(self, turn: int) -> str:
         return self.query if turn == QUERY else self.history[turn].content
 
-    @property
-    def size(self) -> int:
-        return sum(len(slot.unit.pieces) for slot in self.slots)
-
     def inputs(self) -> dict[str, NDArray[np.int64]]:
         """The encoder's inputs, without a batch axis."""
         lengths = np.array([len(slot.unit.pieces) for slot in self.slots], dtype=np.int64)
@@ -61,20 +56,14 @@ class Window:
         }
 
 
-def stack_inputs(windows: Sequence[Window]) -> dict[str, NDArray[np.int64]]:
-    """The encoder's inputs for a batch, padded with zeros."""
-    rows = [window.inputs() for window in windows]
-    stacked = {}
-    for name, first in rows[0].items():
-        stacked[name] = np.zeros((len(rows), max(len(row[name]) for row in rows), *first.shape[1:]), dtype=np.int64)
-        for padded, row in zip(stacked[name], rows, strict=True):
-            padded[: len(row[name])] = row[name]
-    return stacked
-
-
 def strip_ending(text: str) -> str:
     """Final punctuation is never shown to the model, so it cannot change a decision."""
     return text.rstrip(" \t\r\n\u3000?？!！.。~～…")
+
+
+def build_glance(splitter: Splitter, query: str, history: Sequence[Turn]) -> Window:
+    """The query and the latest questions: enough to see that most turns stand alone, at a fraction of the cost."""
+    return build_window(splitter, query, [turn for turn in history[-MAX_TURNS:] if turn.role == "user"], _GLANCE)
 
 
 def build_window(splitter: Splitter, query: str, history: Sequence[Turn], budget: int = _WINDOW) -> Window:
