@@ -48,20 +48,20 @@ def answers_instead(query: str, candidate: str, passages: Sequence[Passage]) -> 
         return True
     if tail := _AFTER_A_QUESTION.search(written):
         words = set(content_words(tail[1]))
-        return bool(words) and not (_is_question(tail[1].strip()) or _AFTER_A_QUESTION.search(asked))
-    if _is_question(written) or ("还是" in written and re.search("还是|[哪谁]", asked)):
+        return bool(words) and not (is_question(tail[1].strip()) or _AFTER_A_QUESTION.search(asked))
+    if is_question(written) or ("还是" in written and re.search("还是|[哪谁]", asked)):
         return False
     users = [passage.text for passage in passages if passage.role == "user"][:4]
     is_fragment = len(content_words(asked)) < 3 and not _STATES.search(asked) and not asked.endswith(_FULL_STOPS)
-    if not _is_question(asked):
-        follows_a_question = is_fragment and any(map(_is_question, users[:1]))
+    if not is_question(asked):
+        follows_a_question = is_fragment and any(map(is_question, users[:1]))
         return follows_a_question and written.endswith(_FULL_STOPS) and bool(_STATES.search(written))
     if written.endswith(_FULL_STOPS) or _YES_OR_NO.search(asked):
         return True
     own = "\n".join([asked, *users])
     borrows = not set(content_words(own)).issuperset(content_words(written))
     states = _STATES.findall(written)
-    if _is_question(_ELLIPSIS.sub("", asked)):
+    if is_question(_ELLIPSIS.sub("", asked)):
         return bool(states) or (borrows and re.search(r"\d", written) is not None)
     return bool(states) and (borrows or any(word not in own for word in states))
 
@@ -83,7 +83,7 @@ def lost_question_word(before: str, after: str) -> str | None:
     return None
 
 
-def _is_question(text: str) -> bool:
+def is_question(text: str) -> bool:
     """A full stop after "How do I..." is a slip, while "It depends on how long you stay." is a statement."""
     patterns = [_ELLIPSIS, _OPENS_A_QUESTION, _ASKS_IN_CHINESE, _REQUESTS]
     return any(pattern.search(text) for pattern in patterns) or bool(

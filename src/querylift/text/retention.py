@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
+from querylift.text.corrections import correction_asides
 from querylift.text.language import has_chinese
 from querylift.text.names import is_chinese_modifier, is_chinese_noun, names
 from querylift.text.numbers import numbers
@@ -44,6 +45,7 @@ def essence(query: str, candidate: str, passages: Sequence[Passage]) -> str:
     ends = {end for _, end in pointers}
     nouns = [t for t in tokenize(asked) if t.start in ends and has_chinese(t.text) and is_chinese_noun(t.text)]
     core = blank(core, pointers + [(noun.start, noun.end) for noun in nouns])
+    core = blank(core, correction_asides(query, candidate, passages))
 
     kept = [*fact_spans(query), *((name.start, name.end) for name in names(query))]
     descriptions = [
