@@ -46,7 +46,7 @@ def run(model, turns, sure_above):
 
 def plot(sweep, default, file):
     from matplotlib.figure import Figure
-    from matplotlib.ticker import PercentFormatter
+    from matplotlib.ticker import MultipleLocator, PercentFormatter
 
     points = {mark: (one.sent.mean(), (one.sent | one.right).mean()) for mark, one in sweep.items()}
     shares, accuracies = zip(*points.values(), strict=True)
@@ -54,10 +54,11 @@ def plot(sweep, default, file):
     axes = figure.subplots()
     axes.plot(shares, accuracies, marker="o", label="by the model's confidence")
     axes.plot([shares[0], 1], [accuracies[0], 1], linestyle="--", color="grey", label="at random")
-    axes.annotate(f"default, sure_above {default}", points[default], xytext=(10, -12), textcoords="offset points")
+    axes.annotate(f"default ({default})", points[default], xytext=(-78, 6), textcoords="offset points")
     axes.set(xlabel="Turns sent to the LLM", ylabel="Turns right, if the LLM always is", xlim=(0, 1))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set_major_locator(MultipleLocator(0.05))
     axes.legend(title="Turns chosen", loc="lower right")
     figure.savefig(file, dpi=110)
 

@@ -47,9 +47,10 @@ def in_one_process(turns, rounds):
     report("rules", rules, "under 0.1")
     report("guard", guard, "under 5")
     report("whole call", [ms for ms, _ in calls], "P95 100, P99 150")
-    report("  stopped at the gate", [ms for ms, one in calls if one.status == Status.BYPASS_CLASSIFIER_INDEPENDENT])
+    at_gate = [ms for ms, one in calls if one.status == Status.BYPASS_CLASSIFIER_INDEPENDENT]
+    report("  stopped at the gate", at_gate, f"P95 15; {sum(ms < 15 for ms in at_gate)} took less")
     report("  past the gate", [ms for ms, _ in past_gate])
-    report("  rewritten", [ms for ms, one in past_gate if one.status == Status.SUCCESS_REWRITTEN])
+    report("  rewritten", [ms for ms, one in past_gate if one.status == Status.SUCCESS_REWRITTEN], "P95 60")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"\n{'peak memory':32}{peak / 1e6:6.0f} MB   under 400")
 

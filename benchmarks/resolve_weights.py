@@ -7,16 +7,15 @@ assistant's answers are the corpus, and a turn's own answer is the passage to fi
 import argparse
 import asyncio
 import random
-from itertools import pairwise, product
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from querylift import Rewriter
-from querylift.evaluate.tuning.remembered import RememberedModel, RememberedStore
+from querylift.evaluate.tuning.remembered import RememberedStore
 from querylift.files.corpus import Document
 from querylift.files.datasets import read_turns
-from querylift.resolve.builtin import BuiltinModel
 from querylift.search import BM25, Dense, Searcher
 from querylift.train.dialogues import read_dialogues
 from querylift.types import Context, Rewrite, Variant
@@ -24,8 +23,14 @@ from querylift.types import Context, Rewrite, Variant
 DIALOGUES = Path(__file__).parents[1] / "training" / "dialogues"
 # A shorter answer, such as "Ten days.", does not say what it is about, as a passage would.
 SHORTEST_ANSWER, MOST_PASSAGES, MOST_TURNS = 110, 1500, 400
-TOTALS = (0.6, 0.7, 0.8, 0.9, 1.0)
-SHARINGS = {"equally": 0, "by confidence": 1, "best alone": 50}
+# Each trial changes one thing: the readings' total weight, or the power to which their shares are raised.
+TRIALS = {
+    "shipped": {},
+    **{f"total {total}": {"total": total} for total in (0.7, 0.8, 1.0)},
+    "equal shares": {"power": 0},
+    "the best reading alone": {"power": 50},
+}
+SHIPPED_TOTAL = 0.9
 
 
 def as_search_task(turns, others=()):
@@ -45,11 +50,11 @@ def as_search_task(turns, others=()):
     return corpus, [(turn, str(texts.index(answer))) for turn, answer in asked]
 
 
-def reweigh(rewrite, confidences, total, power):
+def reweigh(rewrite, total=SHIPPED_TOTAL, power=1):
     if not rewrite.variants:
         return rewrite
-    shares = np.array([confidences[variant.text] for variant in rewrite.variants]) ** power
-    weights = total * rewrite.dependence * shares / shares.sum()
+    shipped = np.array([variant.weight for variant in rewrite.variants])
+    weights = shipped**power / (shipped**power).sum() * shipped.sum() * total / SHIPPED_TOTAL
     variants = [Variant(one.text, one.kind, one.step, w) for one, w in zip(rewrite.variants, weights, strict=True)]
     return Rewrite(rewrite.query, rewrite.query, rewrite.status, variants=tuple(variants))
 
@@ -64,14 +69,14 @@ async def find_ranks(searcher, rewrites, wanted):
 
 def report(name, store, resolved, wanted):
     searcher = Searcher(retriever=RememberedStore(store))
-    untouched = [Rewrite(one.query, one.query, one.status) for one, _ in resolved]
+    untouched = [Rewrite(one.query, one.query, one.status) for one in resolved]
     raw = asyncio.run(find_ranks(searcher, untouched, wanted))
     print(f"\n{name}, {len(wanted)} turns. Raw: MRR@10 {np.mean(1 / raw):.3f}, Hit@5 {np.mean(raw <= 5):.3f}")
-    print(f"{'shared':16}{'total':>6}{'MRR@10':>8}{'Hit@5':>8}{'degraded':>10}")
-    for (sharing, power), total in product(SHARINGS.items(), TOTALS):
-        ranks = asyncio.run(find_ranks(searcher, [reweigh(*one, total, power) for one in resolved], wanted))
+    print(f"{'':26}{'MRR@10':>8}{'Hit@5':>8}{'degraded':>10}")
+    for trial, changes in TRIALS.items():
+        ranks = asyncio.run(find_ranks(searcher, [reweigh(one, **changes) for one in resolved], wanted))
         degraded = np.mean((raw <= 5) & (ranks > 5))
-        print(f"{sharing:16}{total:6}{np.mean(1 / ranks):8.3f}{np.mean(ranks <= 5):8.3f}{degraded:10.1%}")
+        print(f"{trial:26}{np.mean(1 / ranks):8.3f}{np.mean(ranks <= 5):8.3f}{degraded:10.1%}")
 
 
 def main():
@@ -80,18 +85,13 @@ def main():
     parser.add_argument("--model")
     parser.add_argument("--embedder", default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
     options = parser.parse_args()
-    model, dialogues = RememberedModel(BuiltinModel(options.model)), list(read_dialogues(DIALOGUES))
-    rewriter = Rewriter(model=model)
+    rewriter, dialogues = Rewriter(model=options.model), list(read_dialogues(DIALOGUES))
     tasks = {
         "QReCC": as_search_task(list(read_turns(options.qrecc, unique_ids=False))),
         "Our dialogues": as_search_task([one for one in dialogues if one.split != "train"], dialogues),
     }
     for name, (corpus, asked) in tasks.items():
-        resolved = []
-        for turn, _ in asked:
-            rewrite = rewriter.rewrite(turn.query, turn.history)
-            readings = model.read(turn.query, turn.history).readings() if rewrite.variants else []
-            resolved.append((rewrite, {reading.text: reading.confidence for reading in readings}))
+        resolved = [rewriter.rewrite(turn.query, turn.history) for turn, _ in asked]
         wanted = [id for _, id in asked]
         report(f"{name}, BM25", BM25(corpus), resolved, wanted)
         report(f"{name}, dense", Dense(corpus, options.embedder), resolved, wanted)

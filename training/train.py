@@ -13,8 +13,10 @@ from querylift.train.dialogues import read_dialogues
 from querylift.train.export import export, load_folder
 from querylift.train.lessons import Material
 from querylift.train.loop import Schedule, fit
+from querylift.train.network import Network
 
 BASE = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+EARLIER_SHARE = 0.4
 DIALOGUES = Path(__file__).with_name("dialogues")
 
 
@@ -46,9 +48,17 @@ def main() -> None:
 
     schedule = Schedule(steps=options.steps, learning_rate=1.6e-4 if options.after else 2e-4)
     model = fit(start, material, schedule, options.checkpoint, report)
+    if options.after:
+        blend(model.network, start().network)
     export(model, options.output)
     calibrate(options.output, [example for example in examples if example.split == "calibration"])
     report(f"wrote {options.output}")
+
+
+def blend(network: Network, earlier: Network) -> None:
+    """Weights between two rounds are about as good on either's dialogues, and lean less on the newest's habits."""
+    for weight, before in zip(network.parameters(), earlier.parameters(), strict=True):
+        weight.data.lerp_(before.data, EARLIER_SHARE)
 
 
 def report(message: str) -> None:

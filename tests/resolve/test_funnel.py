@@ -3,6 +3,7 @@ from scripted import HANG, ScriptedLLM
 from stand_in import StandInModel, chat
 
 from querylift import Rewriter, Status
+from querylift.types import Source
 
 HISTORY = chat("What is Harbor Drive?", "It is the file storage service.")
 QUERY = "How much does it cost?"
@@ -50,7 +51,7 @@ def test_a_sure_reading_replaces_the_text_with_no_llm_call():
     assert (result.status, result.text, llm.calls) == (Status.SUCCESS_REWRITTEN, GOOD, [])
     assert levels(result) == ["rules", "gate", "builtin", "guard"]
     assert [variant.text for variant in result.variants] == [GOOD, OTHER]
-    assert 0 < sum(variant.weight for variant in result.variants) <= 0.8
+    assert 0 < sum(variant.weight for variant in result.variants) <= 0.9
 
 
 @pytest.mark.parametrize(("dependence", "confidence"), [(0.2, 0.9), (0.85, 0.9), (0.99, 0.49)])
@@ -143,3 +144,12 @@ def test_paraphrase_loosens_the_guard_for_the_llm():
     reply = "What is the subscription fee for Harbor Drive?"
     assert resolve(StandInModel(0.5), llm=ScriptedLLM(reply)).text == QUERY
     assert resolve(StandInModel(0.5), llm=ScriptedLLM(reply), paraphrase=True).text == reply
+
+
+def test_a_reading_that_lost_words_still_lends_what_it_restored_to_the_search():
+    query, model = "How much does it cost for schools?", StandInModel(0.95, GOOD)
+    model.readings[0].sources = (Source("Harbor Drive", 14, 26, 0, 8, 20),)
+    result = resolve(model, query)
+    assert (result.status, result.text) == (Status.ROLLBACK_INTENT_CHANGED, query)
+    assert [variant.text for variant in result.variants] == [f"{query} Harbor Drive"]
+    assert result.variants[0].weight < resolve(StandInModel(0.95, GOOD)).variants[0].weight

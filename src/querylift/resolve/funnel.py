@@ -10,6 +10,7 @@ from querylift.resolve.builtin import Analysis, BuiltinModel, Reading
 from querylift.resolve.guard import check_rewrite
 from querylift.resolve.llm_writer import LLMWriter
 from querylift.resolve.progress import STEP, Progress
+from querylift.resolve.shares import share_out
 from querylift.text.small_talk import is_small_talk
 from querylift.text.sources import find_sources
 from querylift.types import Context, Rewrite, Source, Status, Turn, Verdict
@@ -119,8 +120,10 @@ class Resolve:
         if not texts:
             return False
         verdicts = await _guard(progress, texts)
-        progress.offer([text for text, verdict in verdicts.items() if verdict.ok], dependence)
         rejected = tuple(text for text, verdict in verdicts.items() if not verdict.ok)
+        progress.offer(
+            share_out(progress.query, [one for one in readings if one.text in verdicts], rejected), dependence
+        )
         reason = "; ".join(dict.fromkeys(verdicts[text].reason for text in rejected))
         if proposed and proposed.text in rejected:
             progress.record("rollback", reason, rejected, status=verdicts[proposed.text].status)
@@ -135,7 +138,7 @@ class Resolve:
         draft = await progress.wait(writer.write, progress.query, progress.context)
         usage = progress.rewrite.usage + draft.usage
         if draft.unchanged or (draft.text is not None and sameness(draft.text) == sameness(progress.query)):
-            progress.offer([], 0.0)
+            progress.offer({}, 0.0)
             return progress.record("unchanged", "nothing is missing", status=Status.BYPASS_MODEL_UNCHANGED, usage=usage)
         if draft.text is None:
             status = Status.ROLLBACK_FORMAT_FAILURE
@@ -146,7 +149,7 @@ class Resolve:
         if not verdict.ok:
             return progress.record("rollback", verdict.reason, (draft.text,), status=verdict.status)
         sources = await progress.wait(find_sources, progress.query, draft.text, progress.history)
-        progress.offer([draft.text], 1.0)  # The LLM has confirmed that something was missing.
+        progress.offer({draft.text: 1.0}, 1.0)  # The LLM has confirmed that something was missing.
         return progress.record("pass", **_success(draft.text, sources))
 
 

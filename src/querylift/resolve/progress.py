@@ -1,7 +1,7 @@
 """One turn's way down the funnel."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +9,8 @@ from querylift.types import Context, Event, Rewrite, Variant
 from querylift.waiting import call, ms_since, until
 
 STEP = "resolve"
-# The user's own words always keep at least the rest of a search.
-_MOST_WEIGHT = 0.8
+# The user's own words keep the rest of a search. benchmarks/resolve_weights.py compares other choices.
+_MOST_WEIGHT = 0.9
 
 
 class Progress:
@@ -37,8 +37,8 @@ class Progress:
         event = Event(self._level, outcome, reason, ms_since(self._start), rejected)
         self.rewrite = replace(self.rewrite, trace=(*self.rewrite.trace, event), **changes)
 
-    def offer(self, readings: Sequence[str], dependence: float) -> None:
+    def offer(self, shares: Mapping[str, float], dependence: float) -> None:
         """Make these resolve's variants, in place of any before. The surer the gate, the more they weigh."""
         others = (variant for variant in self.rewrite.variants if variant.step != STEP)
-        ours = (Variant(text, "query", STEP, _MOST_WEIGHT * dependence / len(readings)) for text in readings)
+        ours = (Variant(text, "query", STEP, _MOST_WEIGHT * dependence * share) for text, share in shares.items())
         self.rewrite = replace(self.rewrite, variants=(*others, *ours))

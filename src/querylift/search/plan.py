@@ -6,7 +6,7 @@ from querylift.types import Rewrite
 
 # query2doc (Wang et al., 2023) writes the question five times, so that the longer passage does not drown it.
 _QUESTION_REPEATS = 5
-_REWRITE_WEIGHT = 0.8
+_REWRITE_WEIGHT = 0.9
 
 
 @dataclass(frozen=True)

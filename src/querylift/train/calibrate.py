@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from querylift.resolve.builtin import BuiltinModel
 from querylift.resolve.builtin.folder import Manifest
 from querylift.train.dialogues import Example
-from querylift.train.grading import grade
+from querylift.train.grading import worth
 
 # A prior counts for about as much as the thousand turns that the shipped one was fitted to.
 _PRIOR_PENALTY = 300.0
@@ -34,7 +34,7 @@ def calibrate(folder: Path, examples: Sequence[Example], prior: Manifest | None 
         glances.append(analysis.glance_clues())
         for reading, clues in analysis.candidates() if example.dependent else ():
             readings.append(clues)
-            grades.append(grade(reading.text, example.rewrite))
+            grades.append(worth(reading.text, example))
     labels = [example.dependent for example in examples]
     gate = _fit_gate(gates, labels, {"logit": prior.gate_scale, "bias": prior.gate_shift} if prior else None)
     replace(

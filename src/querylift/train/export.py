@@ -52,7 +52,7 @@ def export(model: Trainable, folder: Path) -> None:
     axes = {"memory": [1], "segments": [1], "taken": [0, 1], "marks": [0, 1, 2]}
     _write_graph(_DecoderStep(network.decoder), step, axes, ["words", "starts", "spans"], folder / DECODER)
     model.tokenizer.save(str(folder / TOKENIZER), pretty=False)
-    Manifest(words=model.words, glance={"logit": 1.0}).write(folder)
+    Manifest(words=model.words, glance={"logit": 1.0, "bias": 0.0}).write(folder)
 
 
 def _write_graph(

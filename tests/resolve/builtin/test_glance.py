@@ -36,3 +36,8 @@ def test_each_window_is_encoded_once(model, encoded):
     assert analysis.readings()
     glance, whole = encoded
     assert glance < whole
+
+
+def test_a_reply_to_the_assistants_question_is_never_settled_at_a_glance(model, encoded):
+    model.read("Northbank joint savings account", [*HISTORY, Turn("assistant", "Which account do you mean?")])
+    assert encoded[0] > 36

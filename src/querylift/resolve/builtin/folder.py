@@ -25,7 +25,7 @@ class Manifest:
     gate_scale: float = 1.0
     gate_shift: float = 0.0
     confidence: Mapping[str, float] = field(default_factory=lambda: {"same_words": 1.0})
-    sure_above: float = 0.5
+    sure_above: float = 0.6
     glance: Mapping[str, float] = field(default_factory=dict)
 
     def write(self, folder: Path) -> None:

@@ -17,11 +17,13 @@ from querylift.resolve.builtin.folder import DECODER, ENCODER, SHIPPED, TOKENIZE
 from querylift.resolve.builtin.programme import render
 from querylift.resolve.builtin.ranking import find_clues, sigmoid, weigh
 from querylift.resolve.builtin.units import Splitter
-from querylift.resolve.builtin.window import Window, build_glance, build_window
+from querylift.resolve.builtin.window import Window, build_glance, build_window, strip_ending
+from querylift.text.questions import is_question
+from querylift.text.tokens import plain
 from querylift.types import Source, Turn
 
 _READINGS = 4
-_SETTLED_AT_A_GLANCE = 0.2
+_SETTLED_AT_A_GLANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,8 @@ class Analysis:
     def dependence(self) -> float:
         """The probability that the turn needs its history. The whole window is read only if a glance leaves doubt."""
         manifest = self._model.manifest
-        if manifest.glance and (chance := weigh(self.glance_clues(), manifest.glance)) < _SETTLED_AT_A_GLANCE:
+        may_glance = manifest.glance and not _may_be_a_reply(self._query, self._history)
+        if may_glance and (chance := weigh(self.glance_clues(), manifest.glance)) < _SETTLED_AT_A_GLANCE:
             return chance
         return sigmoid(manifest.gate_scale * self.gate_logit + manifest.gate_shift)
 
@@ -108,7 +111,7 @@ class Analysis:
         window, _, memory = self._read_whole()
         paths = self._model._write(window, memory) if window.writable else []
         candidates = []
-        for path, clues in find_clues(window, paths, manifest.words).items():
+        for path, clues in find_clues(window, paths, manifest.words, memory[0, :, -1].tolist()).items():
             text, sources = render(window, path.actions, manifest.words)
             candidates.append((Reading(text, path.probability, weigh(clues, manifest.confidence), sources), clues))
         return candidates
@@ -118,6 +121,12 @@ class Analysis:
             window = build_window(self._model._splitter, self._query, self._history)
             self._whole = (window, *self._model._encode(window))
         return self._whole
+
+
+def _may_be_a_reply(query: str, history: Sequence[Turn]) -> bool:
+    """A glance leaves out the assistant's turns, so it cannot tell a reply to one from keywords on a new subject."""
+    was_asked = any(turn.role != "user" and turn.content.rstrip().endswith(("?", "？")) for turn in history[-1:])
+    return was_asked and not is_question(plain(strip_ending(query[:200])))
 
 
 def _open(path: Path) -> Any:

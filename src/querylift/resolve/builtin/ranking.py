@@ -20,8 +20,13 @@ def _logit(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
 
-def find_clues(window: Window, paths: Sequence[Path], words: Sequence[str]) -> dict[Path, dict[str, float]]:
-    """For the likeliest path with each content, how far the others agree with it, and how it is put together."""
+def find_clues(
+    window: Window, paths: Sequence[Path], words: Sequence[str], usage: Sequence[float]
+) -> dict[Path, dict[str, float]]:
+    """For the likeliest path with each content, how far the others agree with it, and how it is put together.
+
+    `usage` holds, for each slot, the encoder's logit that a rewrite uses it.
+    """
     units = [slot.unit for slot in window.slots]
     empty = {*words, *(unit.key for unit in units)} - {
         unit.key for unit in units if unit.shape not in _EMPTY_SHAPES and unit.word not in words
@@ -30,6 +35,10 @@ def find_clues(window: Window, paths: Sequence[Path], words: Sequence[str]) -> d
     contents = [set(path.keys) - empty for path in paths]
     weighted = [(path.probability, content) for path, content in zip(paths, contents, strict=True)]
     total = sum(path.probability for path in paths) or 1.0
+    wanted: dict[str, float] = {}
+    for slot, logit in zip(window.slots, usage, strict=True):
+        if slot.segment and slot.unit.key not in empty:
+            wanted[slot.unit.key] = max(wanted.get(slot.unit.key, 0.0), sigmoid(logit))
     clues = {}
     for number, (path, content) in enumerate(zip(paths, contents, strict=True)):
         if content in contents[:number]:
@@ -50,6 +59,9 @@ def find_clues(window: Window, paths: Sequence[Path], words: Sequence[str]) -> d
             "query_kept": _overlap(content & asked, asked),
             "repeats": min(len(said) - len(content), 2),
             "cuts_words": any(not slot.unit.opens_word for slot in edges),
+            "left_out": sum(chance for key, chance in wanted.items() if key not in content),
+            "most_left_out": max((chance for key, chance in wanted.items() if key not in content), default=0.0),
+            "least_wanted": min((wanted.get(key, 1.0) for key in content), default=0.0),
         }
     return clues
 
