@@ -28,7 +28,9 @@ def test_version(cli):
 def test_demo_shows_both_languages_before_and_after(cli):
     result = cli("demo")
     assert (result.code, result.err) == (0, "")
-    assert all(text in result.out for text in ("那外包员工呢？", GOOD, "before", "after", "✓"))
+    assert all(
+        text in result.out for text in ("那外包员工呢？", "外包员工每年有多少天年假？", QUERY, "before", "after", "✓")
+    )
 
 
 def test_rewrite_prints_the_text_alone_or_json_or_an_explanation(cli, history):
