@@ -1,12 +1,15 @@
-"""How the readings should be weighted in search: python benchmarks/resolve_weights.py QRECC.jsonl.gz [--embedder NAME]
+"""How the readings should be weighted in search.
 
-It uses conversations that no retrieval figure is reported on: QReCC, and the held-out splits of our dialogues. The
-assistant's answers are the corpus, and a turn's own answer is the passage to find.
+python benchmarks/resolve_weights.py TURNS.jsonl.gz... [--embedder NAME]
+
+It uses conversations that no retrieval figure is reported on: those in the files, such as QReCC and CAsT 2022, and the
+held-out splits of our dialogues. The assistant's answers are the corpus, and a turn must find its own answer.
 """
 
 import argparse
 import asyncio
 import random
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -18,17 +21,18 @@ from querylift.files.corpus import Document
 from querylift.files.datasets import read_turns
 from querylift.search import BM25, Dense, Searcher
 from querylift.train.dialogues import read_dialogues
-from querylift.types import Context, Rewrite, Variant
+from querylift.types import KEYWORDS, Context, Rewrite
 
 DIALOGUES = Path(__file__).parents[1] / "training" / "dialogues"
 # A shorter answer, such as "Ten days.", does not say what it is about, as a passage would.
 SHORTEST_ANSWER, MOST_PASSAGES, MOST_TURNS = 110, 1500, 400
-# Each trial changes one thing: the readings' total weight, or the power to which their shares are raised.
+# Each trial changes one thing: the total weight, the power to which the readings' shares are raised, or the keywords.
 TRIALS = {
     "shipped": {},
     **{f"total {total}": {"total": total} for total in (0.7, 0.8, 1.0)},
     "equal shares": {"power": 0},
     "the best reading alone": {"power": 50},
+    "no keywords": {"keywords": False},
 }
 SHIPPED_TOTAL = 0.9
 
@@ -50,13 +54,13 @@ def as_search_task(turns, others=()):
     return corpus, [(turn, str(texts.index(answer))) for turn, answer in asked]
 
 
-def reweigh(rewrite, total=SHIPPED_TOTAL, power=1):
-    if not rewrite.variants:
-        return rewrite
-    shipped = np.array([variant.weight for variant in rewrite.variants])
-    weights = shipped**power / (shipped**power).sum() * shipped.sum() * total / SHIPPED_TOTAL
-    variants = [Variant(one.text, one.kind, one.step, w) for one, w in zip(rewrite.variants, weights, strict=True)]
-    return Rewrite(rewrite.query, rewrite.query, rewrite.status, variants=tuple(variants))
+def reweigh(rewrite, total=SHIPPED_TOTAL, power=1, keywords=True):
+    readings = [one for one in rewrite.variants if one.step != KEYWORDS]
+    scale = sum(one.weight for one in readings) / (sum(one.weight**power for one in readings) or 1)
+    variants = [replace(one, weight=one.weight**power * scale) for one in readings]
+    variants += [one for one in rewrite.variants if one.step == KEYWORDS and keywords]
+    variants = tuple(replace(one, weight=one.weight * total / SHIPPED_TOTAL) for one in variants)
+    return replace(rewrite, variants=variants)
 
 
 async def find_ranks(searcher, rewrites, wanted):
@@ -81,13 +85,13 @@ def report(name, store, resolved, wanted):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("qrecc")
+    parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--model")
     parser.add_argument("--embedder", default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
     options = parser.parse_args()
     rewriter, dialogues = Rewriter(model=options.model), list(read_dialogues(DIALOGUES))
     tasks = {
-        "QReCC": as_search_task(list(read_turns(options.qrecc, unique_ids=False))),
+        **{str(file): as_search_task(list(read_turns(file, unique_ids=False))) for file in options.files},
         "Our dialogues": as_search_task([one for one in dialogues if one.split != "train"], dialogues),
     }
     for name, (corpus, asked) in tasks.items():

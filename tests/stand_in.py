@@ -8,14 +8,16 @@ class StandInModel:
 
     sure_above = 0.5
 
-    def __init__(self, dependence=0.95, *readings, confidence=0.9):
-        self.dependence = dependence
+    def __init__(self, dependence=0.95, *readings, confidence=0.9, keywords=()):
+        self.dependence, self.keywords = dependence, keywords
         self.readings = [SimpleNamespace(text=text, confidence=confidence, sources=()) for text in readings]
         self.calls = []
 
     def read(self, query, history):
         self.calls.append((query, history))
-        return SimpleNamespace(dependence=self.dependence, readings=lambda: self.readings)
+        return SimpleNamespace(
+            dependence=self.dependence, readings=lambda: self.readings, keywords=lambda: self.keywords
+        )
 
 
 def chat(*contents):

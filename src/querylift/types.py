@@ -36,6 +36,10 @@ class Turn:
     content: str
 
 
+# The step of the variant that holds a follow-up's likely words in no order, which only a lexical store can use.
+KEYWORDS = "keywords"
+
+
 @dataclass(frozen=True)
 class Variant:
     """One more thing to search for. A "passage" is made-up text, and must never be shown as fact."""
@@ -202,7 +206,7 @@ class Embedder(Protocol):
 
 @runtime_checkable
 class Retriever(Protocol):
-    """A store to search. `lexical` says that it matches words, which decides how a HyDE passage is used."""
+    """A store to search. `lexical` says that it matches words, which decides what it is asked."""
 
     @property
     def lexical(self) -> bool: ...

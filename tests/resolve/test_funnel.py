@@ -153,3 +153,20 @@ def test_a_reading_that_lost_words_still_lends_what_it_restored_to_the_search():
     assert (result.status, result.text) == (Status.ROLLBACK_INTENT_CHANGED, query)
     assert [variant.text for variant in result.variants] == [f"{query} Harbor Drive"]
     assert result.variants[0].weight < resolve(StandInModel(0.95, GOOD)).variants[0].weight
+
+
+def test_wanted_words_that_the_best_reading_lacks_are_offered_after_the_query():
+    result = resolve(StandInModel(0.95, GOOD, keywords=["harbor", "drive", "storage"]))
+    assert result.text == GOOD
+    offered = [(variant.step, variant.text) for variant in result.variants]
+    assert offered == [("resolve", GOOD), ("keywords", f"{QUERY} harbor drive storage")]
+
+
+def test_keywords_that_the_best_reading_has_are_not_offered_again():
+    result = resolve(StandInModel(0.95, GOOD, keywords=["harbor", "drive"]))
+    assert [variant.text for variant in result.variants] == [GOOD]
+
+
+def test_an_llms_answer_replaces_the_keywords_too():
+    result = resolve(StandInModel(0.5, OTHER, keywords=["harbor"]), llm=ScriptedLLM(GOOD))
+    assert [variant.text for variant in result.variants] == [GOOD]

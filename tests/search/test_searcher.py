@@ -63,6 +63,14 @@ def test_readings_are_summed_by_score_with_the_users_words(search):
     assert hits[0].score == pytest.approx(0.2 * score("cost") + 0.6 * score("slack cost") + 0.2 * score("zoom cost"))
 
 
+@pytest.mark.parametrize(("lexical", "shares"), [(True, [0.2, 0.4, 0.4]), (False, [0.2, 0.8, 0])])
+def test_keywords_take_half_of_the_readings_weight_in_a_lexical_store_and_reach_no_other(search, lexical, shares):
+    store = as_retriever(lambda query: [{"id": query, "text": query, "score": 1.0}], lexical=lexical)
+    variants = Variant("reading", step="resolve", weight=0.8), Variant("q words", step="keywords", weight=0.8)
+    scores = {hit.id: hit.score for hit in search(store, "q", *variants).hits}
+    assert [scores.get(text, 0) for text in ("q", "reading", "q words")] == pytest.approx(shares)
+
+
 def test_a_lexical_store_gets_the_weighted_question_with_the_passage_in_place_of_the_plain_one(found):
     answers = {"q": ["top", "plain"], "q q q q q made-up answer": ["boosted", "top"]}
     assert found(as_retriever(answers.__getitem__, lexical=True), "q", PASSAGE) == ["boosted", "top"]

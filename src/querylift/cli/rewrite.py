@@ -18,6 +18,7 @@ def rewrite(queries: Queries, setup: Setup, engine: Engine, as_json: AsJson = Fa
     from querylift.cli import display
     from querylift.expand.strategies import reads_store
     from querylift.files.writing import json_line
+    from querylift.types import KEYWORDS
 
     settings = setup.settings()
     if not reads_store(settings.expand):  # Then the corpus need not be indexed.
@@ -41,7 +42,7 @@ def rewrite(queries: Queries, setup: Setup, engine: Engine, as_json: AsJson = Fa
         return display.explain(result)
     print(result.text)
     for variant in result.variants:
-        if variant.step != "resolve":
+        if variant.step not in ("resolve", KEYWORDS):
             label = variant.step + " (made-up passage)" * (variant.kind == "passage")
             print(f"  {label}: {display.one_line(variant.text)}")
     return None

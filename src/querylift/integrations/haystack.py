@@ -10,7 +10,7 @@ from querylift.config.settings import plain
 from querylift.errors import ConfigError, MissingExtraError
 from querylift.integrations.fanout import Fanout, rewrite_turn
 from querylift.rewriter import Rewriter
-from querylift.types import Hit, Message, Rewrite
+from querylift.types import KEYWORDS, Hit, Message, Rewrite
 from querylift.waiting import call, run_sync
 
 try:
@@ -127,7 +127,7 @@ class QueryRewriter:
     async def _answer(self, method: str, query: str, history: Any, filters: Any, top_k: int | None) -> dict[str, Any]:
         messages = [_message(item) for item in history] if isinstance(history, list | tuple) else history
         rewrite = await rewrite_turn(self._rewriter, query, messages)
-        outputs = {"query": rewrite.text, "queries": _queries(rewrite), "rewrite": rewrite.to_dict()}
+        outputs = {"query": rewrite.text, "queries": _queries(rewrite, self.lexical), "rewrite": rewrite.to_dict()}
         if self.retriever is None:
             return outputs
         options = {name: value for name, value in (("filters", filters), ("top_k", top_k)) if value is not None}
@@ -164,8 +164,9 @@ def _message(item: object) -> object:
     return {"role": item.role.value, "content": item.texts} if isinstance(item, ChatMessage) else item
 
 
-def _queries(rewrite: Rewrite) -> list[str]:
-    return list(dict.fromkeys([rewrite.text, rewrite.query, *(variant.text for variant in rewrite.variants)]))
+def _queries(rewrite: Rewrite, lexical: bool) -> list[str]:
+    variants = (variant.text for variant in rewrite.variants if lexical or variant.step != KEYWORDS)
+    return list(dict.fromkeys([rewrite.text, rewrite.query, *variants]))
 
 
 def _as_hit(document: Document) -> Hit:

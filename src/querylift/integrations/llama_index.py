@@ -8,7 +8,7 @@ from typing import Any, Self
 from querylift.errors import ConfigError, MissingExtraError
 from querylift.integrations.fanout import Fanout, rewrite_turn
 from querylift.rewriter import Rewriter
-from querylift.types import Hit, Message
+from querylift.types import KEYWORDS, Hit, Message
 from querylift.waiting import call, run_sync
 
 try:
@@ -102,7 +102,8 @@ class RewritingQueryTransform(BaseQueryTransform):
     async def _transform(self, asked: QueryBundle, messages: Any) -> QueryBundle:
         rewrite = await rewrite_turn(self._rewriter, asked.query_str, messages)
         settled = rewrite.text != rewrite.query
-        variants = [variant.text for variant in rewrite.variants if not (settled and variant.step == "resolve")]
+        unwanted = (KEYWORDS, "resolve") if settled else (KEYWORDS,)  # These texts are embedded.
+        variants = [variant.text for variant in rewrite.variants if variant.step not in unwanted]
         if not (settled or variants):
             return asked
         earlier = [text for text in asked.embedding_strs if text != asked.query_str]

@@ -87,6 +87,11 @@ class Resolve:
         if analysis is None:
             analysis = await progress.wait(self.model.read, progress.query, progress.history)
         readings: Sequence[Reading] = await progress.wait(analysis.readings)
+        settled = await self._choose_reading(progress, readings, dependence)
+        progress.offer_keywords(analysis.keywords(), dependence)
+        return settled
+
+    async def _choose_reading(self, progress: Progress, readings: Sequence[Reading], dependence: float) -> bool:
         if doubt := self._doubt(readings, dependence):
             progress.record("unsure", doubt, status=Status.FALLBACK_UNSURE)
             await self._offer_readings(progress, readings, dependence)

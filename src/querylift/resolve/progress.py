@@ -1,11 +1,12 @@
 """One turn's way down the funnel."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from querylift.types import Context, Event, Rewrite, Variant
+from querylift.resolve.builtin.units import fold_unit
+from querylift.types import KEYWORDS, Context, Event, Rewrite, Variant
 from querylift.waiting import call, ms_since, until
 
 STEP = "resolve"
@@ -39,6 +40,15 @@ class Progress:
 
     def offer(self, shares: Mapping[str, float], dependence: float) -> None:
         """Make these resolve's variants, in place of any before. The surer the gate, the more they weigh."""
-        others = (variant for variant in self.rewrite.variants if variant.step != STEP)
+        others = (variant for variant in self.rewrite.variants if variant.step not in (STEP, KEYWORDS))
         ours = (Variant(text, "query", STEP, _MOST_WEIGHT * dependence * share) for text, share in shares.items())
         self.rewrite = replace(self.rewrite, variants=(*others, *ours))
+
+    def offer_keywords(self, keywords: Sequence[str], dependence: float) -> None:
+        """Add the query with these words after it, unless the first reading on offer has them all."""
+        offered = (variant.text for variant in self.rewrite.variants if variant.step == STEP)
+        best = fold_unit(next(offered, self.query))
+        if not all(word in best for word in keywords):
+            text = " ".join([self.query.strip(), *keywords])
+            variant = Variant(text, "query", KEYWORDS, _MOST_WEIGHT * dependence)
+            self.rewrite = replace(self.rewrite, variants=(*self.rewrite.variants, variant))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from querylift.types import Rewrite
+from querylift.types import KEYWORDS, Rewrite
 
 # query2doc (Wang et al., 2023) writes the question five times, so that the longer passage does not drown it.
 _QUESTION_REPEATS = 5
@@ -30,6 +30,9 @@ def plan_for(rewrite: Rewrite, *, lexical: bool) -> Plan:
     readings = [(variant.text, variant.weight) for variant in variants if variant.step == "resolve"]
     if not readings and rewrite.text != rewrite.query:
         readings = [(rewrite.text, _REWRITE_WEIGHT)]
+    keywords = [(variant.text, variant.weight) for variant in variants if variant.step == KEYWORDS]
+    if keywords and lexical:  # A dense store ranks worse with them.
+        readings = [(text, weight / 2) for text, weight in (*readings, *keywords)]
     plain = {rewrite.query: max(0.0, 1 - sum(weight for _, weight in readings))}
     for text, weight in readings:
         plain[text] = plain.get(text, 0.0) + weight
@@ -40,6 +43,6 @@ def plan_for(rewrite: Rewrite, *, lexical: bool) -> Plan:
 
     expansions: dict[str, float] = {}
     for variant in variants:
-        if variant.text not in plain and variant.text not in passages:
+        if variant.step != KEYWORDS and variant.text not in plain and variant.text not in passages:
             expansions[variant.text] = max(variant.weight, expansions.get(variant.text, 0.0))
     return Plan(plain, boosted, passages, expansions)

@@ -81,3 +81,6 @@ class _QueuedAnalysis:
 
     async def readings(self) -> list[Reading]:
         return await self.queue.run(self.analysis.readings, admitted=True)
+
+    def keywords(self) -> list[str]:
+        return self.analysis.keywords()

@@ -16,14 +16,14 @@ def encoded(model, monkeypatch):
 
 def test_a_glance_stays_small_however_long_the_conversation(splitter):
     window = build_glance(splitter, "and my address?", HISTORY * 500)
-    assert len(window.inputs()["pieces"]) < 36
+    assert len(window.inputs()["pieces"]) < 48
     assert {"address", "bank"} <= {slot.unit.key for slot in window.slots}
 
 
 def test_a_plainly_standalone_turn_pays_for_the_glance_alone(model, encoded):
     assert model.read("What is the capital of Australia?", HISTORY).dependence < 0.2
     assert len(encoded) == 1
-    assert encoded[0] < 36
+    assert encoded[0] < 48
 
 
 def test_a_turn_settled_at_a_glance_still_gives_readings_when_asked(model):
@@ -38,6 +38,7 @@ def test_each_window_is_encoded_once(model, encoded):
     assert glance < whole
 
 
-def test_a_reply_to_the_assistants_question_is_never_settled_at_a_glance(model, encoded):
-    model.read("Northbank joint savings account", [*HISTORY, Turn("assistant", "Which account do you mean?")])
-    assert encoded[0] > 36
+def test_a_glance_sees_the_question_that_a_turn_replies_to(splitter):
+    asked = Turn("assistant", "Open the Payroll tab. " * 20 + "Which account do you mean?")
+    window = build_glance(splitter, "the joint one", [HISTORY[0], asked])
+    assert "account" in {slot.unit.key for slot in window.slots}

@@ -36,6 +36,12 @@ def test_readings_only_copy_and_their_sources_are_exact(model, query, history):
             assert history[source.turn].content[source.turn_start : source.turn_end] == source.text
 
 
+def test_keywords_are_the_content_words_of_the_history_that_the_query_lacks(model):
+    keywords = model.read("how long does it take to renew?", HISTORY).keywords()
+    assert {"parking", "permit"} <= set(keywords)
+    assert not {"renew", "a", "the"} & set(keywords)
+
+
 def test_threads_get_the_same_readings(model):
     queries = ["how much is it?", "and a library card?"] * 4
     with ThreadPoolExecutor(4) as pool:

@@ -14,6 +14,7 @@ from querylift.types import LLM, Filter, Hit, Message, Reply, Retriever, Turn
 class _Analysis:
     dependence: float
     readings: Callable[[], list[Reading]]
+    keywords: Callable[[], list[str]]
 
 
 class RememberedModel:
@@ -23,7 +24,7 @@ class RememberedModel:
         self.sure_above = model.sure_above
         self._model = model
         self._dependence: dict[object, float] = {}
-        self._readings: dict[object, list[Reading]] = {}
+        self._written: dict[object, tuple[list[Reading], list[str]]] = {}
 
     def read(self, query: str, history: Sequence[Turn]) -> _Analysis:
         key, analysis = (query, tuple(history)), None
@@ -31,12 +32,13 @@ class RememberedModel:
             analysis = self._model.read(query, history)
             self._dependence[key] = analysis.dependence
 
-        def readings() -> list[Reading]:
-            if key not in self._readings:
-                self._readings[key] = (analysis or self._model.read(query, history)).readings()
-            return self._readings[key]
+        def written() -> tuple[list[Reading], list[str]]:
+            if key not in self._written:
+                read = analysis or self._model.read(query, history)
+                self._written[key] = read.readings(), read.keywords()
+            return self._written[key]
 
-        return _Analysis(self._dependence[key], readings)
+        return _Analysis(self._dependence[key], lambda: written()[0], lambda: written()[1])
 
 
 class RememberedLLM:

@@ -14,12 +14,11 @@ from tokenizers import Tokenizer
 from querylift.errors import ConfigError
 from querylift.resolve.builtin import beam
 from querylift.resolve.builtin.folder import DECODER, ENCODER, SHIPPED, TOKENIZER, read_manifest
+from querylift.resolve.builtin.keywords import find_keywords
 from querylift.resolve.builtin.programme import render
 from querylift.resolve.builtin.ranking import find_clues, sigmoid, weigh
 from querylift.resolve.builtin.units import Splitter
-from querylift.resolve.builtin.window import Window, build_glance, build_window, strip_ending
-from querylift.text.questions import is_question
-from querylift.text.tokens import plain
+from querylift.resolve.builtin.window import Window, build_glance, build_window
 from querylift.types import Source, Turn
 
 _READINGS = 4
@@ -86,8 +85,7 @@ class Analysis:
     def dependence(self) -> float:
         """The probability that the turn needs its history. The whole window is read only if a glance leaves doubt."""
         manifest = self._model.manifest
-        may_glance = manifest.glance and not _may_be_a_reply(self._query, self._history)
-        if may_glance and (chance := weigh(self.glance_clues(), manifest.glance)) < _SETTLED_AT_A_GLANCE:
+        if manifest.glance and (chance := weigh(self.glance_clues(), manifest.glance)) < _SETTLED_AT_A_GLANCE:
             return chance
         return sigmoid(manifest.gate_scale * self.gate_logit + manifest.gate_shift)
 
@@ -105,6 +103,11 @@ class Analysis:
         readings = [reading for reading, _ in self.candidates()]
         return sorted(readings, key=lambda reading: -reading.confidence)[:_READINGS]
 
+    def keywords(self) -> list[str]:
+        """The words of the history that a rewrite may need. After `readings`, this runs no model."""
+        window, _, memory = self._read_whole()
+        return find_keywords(window, memory[0, :, -1].tolist())
+
     def candidates(self) -> list[tuple[Reading, dict[str, float]]]:
         """Every reading of the beam with the clues behind its confidence, which calibration fits."""
         manifest = self._model.manifest
@@ -121,12 +124,6 @@ class Analysis:
             window = build_window(self._model._splitter, self._query, self._history)
             self._whole = (window, *self._model._encode(window))
         return self._whole
-
-
-def _may_be_a_reply(query: str, history: Sequence[Turn]) -> bool:
-    """A glance leaves out the assistant's turns, so it cannot tell a reply to one from keywords on a new subject."""
-    was_asked = any(turn.role != "user" and turn.content.rstrip().endswith(("?", "？")) for turn in history[-1:])
-    return was_asked and not is_question(plain(strip_ending(query[:200])))
 
 
 def _open(path: Path) -> Any:

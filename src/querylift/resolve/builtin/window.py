@@ -15,7 +15,7 @@ from querylift.types import Turn
 QUERY = -1
 MAX_TURNS = 12
 # Budgets are in the encoder's pieces. Markers between turns and lines come on top.
-_WINDOW, _GLANCE, _QUERY, _QUESTION, _LAST_ANSWER, _OLDER_ANSWER = 168, 26, 64, 40, 100, 32
+_WINDOW, _GLANCE, _QUERY, _QUESTION, _LAST_ANSWER, _OLDER_ANSWER = 168, 36, 64, 40, 100, 32
 _CHARACTERS_PER_PIECE = 20
 
 # How many values each column of `Window.features` takes.
@@ -62,8 +62,8 @@ def strip_ending(text: str) -> str:
 
 
 def build_glance(splitter: Splitter, query: str, history: Sequence[Turn]) -> Window:
-    """The query and the latest questions: enough to see that most turns stand alone, at a fraction of the cost."""
-    return build_window(splitter, query, [turn for turn in history[-MAX_TURNS:] if turn.role == "user"], _GLANCE)
+    """The query and a little of the last exchange: a cheap way to see that most turns stand alone."""
+    return build_window(splitter, query, history, _GLANCE)
 
 
 def build_window(splitter: Splitter, query: str, history: Sequence[Turn], budget: int = _WINDOW) -> Window:

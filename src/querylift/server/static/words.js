@@ -62,6 +62,7 @@ const WORDS = {
   weight: ["weight", "权重"],
   noVariants: ["None. Only the question is searched.", "无，只检索问题本身。"],
   resolve: ["reading", "候选"],
+  keywords: ["keywords", "关键词"],
   passage: ["{}, made up", "{}，虚构文本"],
   rejected: ["rejected", "已拒绝"],
   timings: ["Timings", "耗时"],
