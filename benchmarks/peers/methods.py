@@ -41,6 +41,7 @@ EXPANSION = {
     "llama-index": Method("LlamaIndex QueryFusionRetriever", "peer", "with_llama_index"),
     "llama-index-rrf": Method("LlamaIndex, reciprocal rank", "peer", "with_llama_index", {"mode": "reciprocal_rerank"}),
     "llm": Method("querylift, multi-query", "ours", "with_querylift"),
+    "llm-score": Method("querylift, fused by score", "ours", "with_querylift", {"fusion": "score"}),
 }
 
 

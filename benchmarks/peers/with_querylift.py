@@ -7,11 +7,10 @@ def follow_ups(model, url, writer):
     return (Rewriter() if writer == "builtin" else _with_llm(model, url, writer=writer)).rewrite
 
 
-def expansion(model, url, bm25, depth):
+def expansion(model, url, bm25, depth, fusion="rrf"):
     """Three rewordings, which is what both peers ask for."""
-    rewriter = _with_llm(
-        model, url, retriever=bm25, depth=depth, expand="multi-query", strategies={"multi-query": {"n": 3}}
-    )
+    three = {"expand": "multi-query", "strategies": {"multi-query": {"n": 3}}}
+    rewriter = _with_llm(model, url, retriever=bm25, depth=depth, fusion=fusion, **three)
     return lambda query: [hit.id for hit in rewriter.search(query, k=depth).hits]
 
 
