@@ -7,7 +7,7 @@ demo: .venv/ready
 	@$(BIN)/querylift demo
 
 test: .venv/ready
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 # mypy reads the extras' own types, so they must be there.
 lint: .venv/ready

@@ -75,7 +75,9 @@ def workbook_sheets(data: bytes, name: str, only: str | None = None) -> dict[str
         if only is not None and only not in book.sheet_names:
             raise InputError(f"{name} has no sheet {only!r}. Its sheets are: {', '.join(book.sheet_names)}")
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        return {title: _sheet_rows(book.get_sheet_by_name(title)) for title in ([only] if only else visible)}
+        titles = [only] if only else visible
+        merged = not name.lower().endswith(".ods")  # The one format whose merged cells the library cannot read.
+        return {title: _sheet_rows(book.get_sheet_by_name(title, load_merged_cells=merged)) for title in titles}
     except CalamineError as error:
         raise InputError(f"{name} cannot be read as a workbook ({error}). Save it again as XLSX or CSV") from None
 
