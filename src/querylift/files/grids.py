@@ -77,15 +77,16 @@ def workbook_sheets(data: bytes, name: str, only: str | None = None) -> dict[str
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         titles = [only] if only else visible
         merged = not name.lower().endswith(".ods")  # The one format whose merged cells the library cannot read.
-        return {title: _sheet_rows(book.get_sheet_by_name(title, load_merged_cells=merged)) for title in titles}
+        return {title: _sheet_rows(book, title, merged=merged) for title in titles}
     except CalamineError as error:
         raise InputError(f"{name} cannot be read as a workbook ({error}). Save it again as XLSX or CSV") from None
 
 
-def _sheet_rows(sheet: Any) -> list[GridRow]:
+def _sheet_rows(book: Any, title: str, *, merged: bool) -> list[GridRow]:
+    sheet = book.get_sheet_by_name(title, load_merged_cells=merged)
     rows = [[_clean_value(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
     # One answer merged down beside several questions belongs to each of them.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in (merged and sheet.merged_cell_ranges) or ():
         for row in rows[top + 1 : bottom + 1]:
             if left == right < len(row) and any(cell != "" for cell in row):
                 row[left] = rows[top][left]
